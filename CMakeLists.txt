@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.28)
+project(onnxhone VERSION 0.1.0 LANGUAGES CXX)
+
+option(ONNXHONE_TESTS "Build the tests and benchmarks" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(xtensor REQUIRED)
+find_package(re2 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(indicators REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+
+include(cmake/layers.cmake)
+include(cmake/tuned_loops.cmake)
+
+onnxhone_layer(ir PRIVATE ONNX::onnx protobuf::libprotobuf utf8_range::utf8_range ${ZIP_LIBRARY})
+onnxhone_layer(kernels PUBLIC onnxhone_ir PRIVATE OpenMP::OpenMP_CXX Eigen3::Eigen xtensor re2::re2)
+onnxhone_add_tuned_loops(onnxhone_kernels)
+
+if(ONNXHONE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,15 @@
+# Sizes and indices are int64_t, as in ONNX, and meet the standard library's size_t everywhere.
+# Contraction is off so that a * b + c rounds the same way in every build; loops ask for FMA by name.
+add_library(onnxhone_options INTERFACE)
+target_include_directories(onnxhone_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(onnxhone_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wno-sign-compare -Wno-missing-field-initializers
+  -ffp-contract=off -fno-math-errno $<$<CONFIG:Release>:-O2>)
+
+# Makes the static library onnxhone_<folder> from a folder's sources. The other arguments are its links.
+function(onnxhone_layer folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "^kernels/tuned/isa/")
+  add_library(onnxhone_${folder} STATIC ${sources})
+  target_link_libraries(onnxhone_${folder} PUBLIC onnxhone_options ${ARGN})
+endfunction()
