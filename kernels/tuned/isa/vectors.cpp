@@ -10,6 +10,4 @@ VectorLoops<T> vector_loops() {
 template VectorLoops<float> vector_loops();
 template VectorLoops<double> vector_loops();
 
-MoveLoops move_loops() { return {}; }
-
 }  // namespace onnxhone::tuned
