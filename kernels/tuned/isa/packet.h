@@ -6,6 +6,9 @@
 #include <cstring>
 #include <type_traits>
 
+// Otherwise Eigen's square root is an approximation.
+#define EIGEN_FAST_MATH 0
+
 // GCC takes the deliberately undefined operand of some AVX-512 intrinsics for a mistake.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
