@@ -29,7 +29,7 @@ def fit(name: str, function: Function, weight: Function, low: float, high: float
 def fit_all(exp_terms: int, erf_terms: int, erfc_terms: int, erf_limit: int) -> None:
     fit("exp", lambda r: (mp.expm1(r) - r) / r**2, abs, -0.3466, 0.3466, exp_terms)
     fit("erf", lambda s: mp.erf(mp.sqrt(s)) / mp.sqrt(s) - 1, lambda _: 1, 0, 1, erf_terms)
-    # An error in log(erfc) counts in proportion to erfc. The floor keeps the far end close enough to saturate.
+    # An error in log(erfc) counts in proportion to erfc. The floor makes the far end saturate.
     floor = 64 * mp.erfc(erf_limit)
     fit(
         "erfc",

@@ -59,6 +59,7 @@ auto fold_block(int64_t begin, int64_t end, Term term) {
 template <class Operation, class Term>
 auto fold_pairwise(int64_t count, Term term) {
   constexpr int64_t block_size = 64;
+  if (count <= block_size) return fold_block<Operation>(0, count, term);
   auto total = splat(Operation::identity);
   decltype(total) pending[64];
   int depth = 0;
@@ -121,15 +122,29 @@ struct Columns {
   }
 };
 
-// Calls body(line, offset of the line's matrix) for lines that cover the array.
+// Each step of a formula waits for the last one's result. Taking a step for a group of short rows before the
+// next step lets the processor overlap those waits.
+constexpr int max_group = 8;
+
+template <class T>
+void for_each_group(int64_t rows, int64_t size, const Team& team,
+                    FunctionRef<void(int64_t first, int count)> body) {
+  const int64_t bytes = (size + 1) * sizeof(T);
+  const int64_t group = std::clamp<int64_t>(8192 / bytes, 1, max_group);
+  team.parallel_for(rows, 2 * bytes, [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; row += group) body(row, std::min(group, end - row));
+  });
+}
+
+// Calls body(line, offset, count) so as to cover the array. The line stands for `count` of its kind, the
+// first at `offset` and the others line.size apart.
 template <class T, class Body>
 void for_each_line(const AroundAxis& shape, const Team& team, Body body) {
   const auto [outer, size, inner] = shape;
   if (size == 0) return;
   if (inner == 1) {
-    return team.parallel_for(outer, size * sizeof(T) * 2, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) body(Row<T>{size}, row * size);
-    });
+    return for_each_group<T>(outer, size, team,
+                             [&](int64_t first, int count) { body(Row<T>{size}, first * size, count); });
   }
   const int64_t strips = divide_up(inner, lanes<T>);
   team.parallel_for(outer * strips, size * sizeof(Packet<T>) * 2, [&](int64_t begin, int64_t end) {
@@ -137,72 +152,94 @@ void for_each_line(const AroundAxis& shape, const Team& team, Body body) {
       const int64_t column = strip % strips * lanes<T>;
       const int64_t offset = strip / strips * size * inner;
       if (column + lanes<T> <= inner) {
-        body(Columns<WholePacket<T>>{{column}, size, inner}, offset);
+        body(Columns<WholePacket<T>>{{column}, size, inner}, offset, 1);
       } else {
-        body(Columns<PartialPacket<T>>{{column, inner - column}, size, inner}, offset);
+        body(Columns<PartialPacket<T>>{{column, inner - column}, size, inner}, offset, 1);
       }
     }
   });
 }
 
-template <class T, class Line>
-[[gnu::flatten]] void softmax_line(Line line, const T* input, T* output) {
-  const Packet<T> peak = line.template fold<Max<T>>([=](auto at) { return at.load(input); });
-  line.for_each([=](auto at) { at.store(output, Elementary<T>::exp(at.load(input) - peak)); });
-  const Packet<T> factor = T{1} / line.template fold<Sum<T>>([=](auto at) { return at.load(output); });
-  line.for_each([=](auto at) { at.store(output, at.load(output) * factor); });
-}
-
-template <class T, class Line>
-[[gnu::flatten]] void log_softmax_line(Line line, const T* input, T* output) {
-  const Packet<T> peak = line.template fold<Max<T>>([=](auto at) { return at.load(input); });
-  const Packet<T> log_sum = simd::plog(
-      line.template fold<Sum<T>>([=](auto at) { return Elementary<T>::exp(at.load(input) - peak); }));
-  line.for_each([=](auto at) { at.store(output, at.load(input) - peak - log_sum); });
-}
-
 template <class T>
+auto elements_of(const T* run) {
+  return [run](auto at) { return at.load(run); };
+}
+
+template <bool Logarithm, class T, class Line>
+[[gnu::flatten]] void softmax_lines(Line line, int count, const T* input, T* output) {
+  Packet<T> peaks[max_group];
+  Packet<T> sums[max_group];
+  for (int i = 0; i < count; ++i) peaks[i] = line.template fold<Max<T>>(elements_of(input + i * line.size));
+  for (int i = 0; i < count; ++i) {
+    sums[i] = line.template fold<Sum<T>>(
+        [from = input + i * line.size, to = output + i * line.size, peak = peaks[i]](auto at) {
+          const Packet<T> shifted = at.load(from) - peak;
+          const Packet<T> power = Elementary<T>::exp(shifted);
+          at.store(to, Logarithm ? shifted : power);
+          return power;
+        });
+  }
+  for (int i = 0; i < count; ++i) {
+    T* to = output + i * line.size;
+    if constexpr (Logarithm) {
+      line.for_each([to, log_sum = simd::plog(sums[i])](auto at) { at.store(to, at.load(to) - log_sum); });
+    } else {
+      line.for_each([to, factor = T{1} / sums[i]](auto at) { at.store(to, at.load(to) * factor); });
+    }
+  }
+}
+
+template <bool Logarithm, class T>
 void softmax(const AroundAxis& shape, const T* input, T* output, const Team& team) {
-  for_each_line<T>(shape, team, [=](auto line, int64_t at) { softmax_line(line, input + at, output + at); });
-}
-
-template <class T>
-void log_softmax(const AroundAxis& shape, const T* input, T* output, const Team& team) {
-  for_each_line<T>(shape, team,
-                   [=](auto line, int64_t at) { log_softmax_line(line, input + at, output + at); });
+  for_each_line<T>(shape, team, [=](auto line, int64_t offset, int count) {
+    softmax_lines<Logarithm>(line, count, input + offset, output + offset);
+  });
 }
 
 // The mean is kept as estimate + correction. Rounded to one number, it would turn a constant row into noise
 // of magnitude 1 when epsilon is small.
 template <class T>
-[[gnu::flatten]] void normalize_row(const RowNormalization<T>& task, int64_t index) {
+[[gnu::flatten]] void normalize_rows(const RowNormalization<T>& task, int64_t first, int count) {
   const Row<T> row{task.size};
-  const T* input = task.input + index * task.size;
-  T* output = task.output + index * task.size;
+  const T* input = task.input + first * row.size;
+  T estimates[max_group]{};
+  T corrections[max_group]{};
+  T factors[max_group];
   const auto mean_of = [=](auto term) { return row.template total<Sum<T>>(term) / static_cast<T>(row.size); };
+  const auto deviations_of = [&](int i) {
+    return [from = input + i * row.size, estimate = estimates[i], correction = corrections[i]](auto at) {
+      return at.load(from) - estimate - correction;
+    };
+  };
 
-  const T estimate = task.centered ? mean_of([=](auto at) { return at.load(input); }) : 0;
-  const bool is_correctable = task.centered && std::isfinite(estimate);
-  const T correction = is_correctable ? mean_of([=](auto at) { return at.load(input) - estimate; }) : 0;
-  const auto deviation = [=](auto at) { return at.load(input) - estimate - correction; };
-  const T factor =
-      1 / std::sqrt(mean_of([=](auto at) { return deviation(at) * deviation(at); }) + task.epsilon);
-
-  row.for_each([=, scale = task.scale, bias = task.bias](auto at) {
-    Packet<T> value = deviation(at) * factor;
-    if (scale) value *= at.load(scale);
-    if (bias) value += at.load(bias);
-    at.store(output, value);
-  });
-  if (task.mean) task.mean[index] = estimate + correction;
-  if (task.inverse_deviation) task.inverse_deviation[index] = factor;
+  if (task.centered) {
+    for (int i = 0; i < count; ++i) estimates[i] = mean_of(elements_of(input + i * row.size));
+    for (int i = 0; i < count; ++i)
+      corrections[i] = std::isfinite(estimates[i]) ? mean_of(deviations_of(i)) : 0;
+  }
+  for (int i = 0; i < count; ++i) {
+    const T variance =
+        mean_of([deviation = deviations_of(i)](auto at) { return deviation(at) * deviation(at); });
+    factors[i] = 1 / std::sqrt(variance + task.epsilon);
+  }
+  for (int i = 0; i < count; ++i) {
+    T* to = task.output + (first + i) * row.size;
+    row.for_each([to, deviation = deviations_of(i), factor = factors[i], scale = task.scale,
+                  bias = task.bias](auto at) {
+      Packet<T> value = deviation(at) * factor;
+      if (scale) value *= at.load(scale);
+      if (bias) value += at.load(bias);
+      at.store(to, value);
+    });
+    if (task.mean) task.mean[first + i] = estimates[i] + corrections[i];
+    if (task.inverse_deviation) task.inverse_deviation[first + i] = factors[i];
+  }
 }
 
 template <class T>
 void normalize(const RowNormalization<T>& task, const Team& team) {
-  team.parallel_for(task.rows, task.size * sizeof(T) * 2, [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) normalize_row(task, row);
-  });
+  for_each_group<T>(task.rows, task.size, team,
+                    [&](int64_t first, int count) { normalize_rows(task, first, count); });
 }
 
 template <class T>
@@ -232,7 +269,7 @@ void scale_and_shift(const AroundAxis& shape, const T* input, const T* scale, co
 // Reduces `rows` rows, `stride` apart, of `width` columns each. With a stride of 1 they are one run.
 template <class Operation, class T>
 [[gnu::flatten]] void reduce_panel(const T* input, int64_t rows, int64_t stride, int64_t width, T* output) {
-  const auto element = [=](auto at) { return at.load(input); };
+  const auto element = elements_of(input);
   if (stride == 1) {
     *output = Row<T>{rows}.template total<Operation>(element);
     return;
@@ -251,6 +288,12 @@ void reduce_with(const AroundAxis& shape, const T* input, T* output, const Team&
   if (outer == 0 || inner == 0) return;
   const int64_t band_size = std::max<int64_t>(32, 16384 / inner);
   const int64_t bands = std::max<int64_t>(1, divide_up(size, band_size));
+  if (inner == 1 && bands == 1) {
+    return team.parallel_for(outer, (size + 1) * sizeof(T), [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row)
+        reduce_panel<Operation>(input + row * size, size, 1, 1, output + row);
+    });
+  }
   const int64_t panels = divide_up(inner, panel_width);
   const auto partial = bands > 1 ? std::make_unique_for_overwrite<T[]>(outer * bands * inner) : nullptr;
   T* target = partial ? partial.get() : output;
@@ -282,8 +325,8 @@ void reduce(Reduction kind, const AroundAxis& shape, const T* input, T* output, 
 
 template <class T>
 VectorLoops<T> axis_loops() {
-  return {.softmax = softmax<T>,
-          .log_softmax = log_softmax<T>,
+  return {.softmax = softmax<false, T>,
+          .log_softmax = softmax<true, T>,
           .normalize = normalize<T>,
           .scale_and_shift = scale_and_shift<T>,
           .reduce = reduce<T>};

@@ -14,6 +14,13 @@ namespace {
 // A store of a packet may alias anything, so the loops take what they need by value, to keep it in registers.
 template <class T, class Function>
 [[gnu::flatten, gnu::noinline]] void map(const T* input, T* output, int64_t count, Function function) {
+  // Two packets at a time, because one polynomial alone leaves the multipliers waiting.
+  for (; count >= 2 * lanes<T>; count -= 2 * lanes<T>, input += 2 * lanes<T>, output += 2 * lanes<T>) {
+    const Packet<T> first = function(load(input));
+    const Packet<T> second = function(load(input + lanes<T>));
+    store(output, first);
+    store(output + lanes<T>, second);
+  }
   for_each_packet<T>(count, [=](auto at) { at.store(output, function(at.load(input))); });
 }
 
