@@ -15,11 +15,15 @@ constexpr double cost_per_thread = 32768;
 
 Team::Team(int threads) : scratch_(threads > 0 ? threads : omp_get_max_threads()) {}
 
+int Team::threads_for(double cost) const {
+  return omp_in_parallel() ? 1 : static_cast<int>(std::clamp(cost / cost_per_thread, 1.0, 1.0 * size()));
+}
+
 void Team::parallel_for(int64_t count, int64_t item_cost, FunctionRef<void(int64_t, int64_t)> body) const {
   if (count <= 0) return;
-  const double worthwhile = static_cast<double>(count) * static_cast<double>(item_cost) / cost_per_thread;
-  const int threads = static_cast<int>(std::min({worthwhile, static_cast<double>(count), 1.0 * size()}));
-  if (threads <= 1 || omp_in_parallel()) return body(0, count);
+  const double cost = static_cast<double>(count) * static_cast<double>(item_cost);
+  const int threads = static_cast<int>(std::min<int64_t>(threads_for(cost), count));
+  if (threads == 1) return body(0, count);
 
   std::exception_ptr failure;
 #pragma omp parallel num_threads(threads)

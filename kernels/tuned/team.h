@@ -18,6 +18,9 @@ class Team {
 
   int size() const { return static_cast<int>(scratch_.size()); }
 
+  // How many threads parallel_for would use for work of this total cost.
+  int threads_for(double cost) const;
+
   // Splits [0, count) into one range per thread, unless the work is too small to pay for waking them.
   // `item_cost` is about the number of bytes that an item moves, or of vector instructions that it runs.
   // Results must not depend on where the ranges split. An exception in `body` reaches the caller.

@@ -1,10 +1,22 @@
 #include "kernels/tuned/products.h"
 
+#include "kernels/tuned/isa/convolution.h"
+#include "kernels/tuned/isa/gemm.h"
+#include "kernels/tuned/isa/pool.h"
+
 namespace onnxhone::tuned {
 
 template <class T>
 ProductLoops<T> product_loops() {
-  return {};
+  return {
+      .multiply = multiply<T>,
+      .packed_size = packed_size<T>,
+      .pack = pack<T>,
+      .convolve = convolve<T>,
+      .convolve_transposed = convolve_transposed<T>,
+      .pool = pool<T>,
+      .multiply_add_peak = multiply_add_peak<T>,
+  };
 }
 
 template ProductLoops<float> product_loops();

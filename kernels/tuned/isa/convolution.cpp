@@ -1,0 +1,237 @@
+// For each image and group, output[filter, position] = weights[filter, channel and tap] * patches, where the
+// patches are never built whole: each block of them goes straight into the panels of the product.
+#include "kernels/tuned/isa/convolution.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/tuned/isa/gemm.h"
+#include "kernels/tuned/isa/gemm_pack.h"
+#include "kernels/tuned/isa/sliding_window.h"
+
+namespace onnxhone::tuned {
+namespace {
+
+// With one channel and no more filters than this in a group, packing patches costs more than it saves.
+constexpr int64_t few_filters = 3;
+
+// The epilogue of the output planes from `plane` on, whose rows then count from 0.
+template <class T>
+Epilogue<T> epilogue_from(const Convolution<T>& convolution, int64_t plane, int64_t plane_size) {
+  Epilogue<T> epilogue = convolution.epilogue;
+  if (epilogue.row_bias) epilogue.row_bias += plane % (convolution.groups * convolution.output_channels);
+  if (epilogue.addend) epilogue.addend += plane * plane_size;
+  return epilogue;
+}
+
+// The product for one group of one image, `index` counting through both. Its b is the input as it stands.
+template <class T>
+Product<T> product_of_group(const Convolution<T>& convolution, int64_t index) {
+  const int64_t filters = convolution.output_channels;
+  const int64_t positions = volume(convolution.window, &WindowAxis::output);
+  const int64_t input_size = volume(convolution.window, &WindowAxis::input);
+  const int64_t depth = convolution.input_channels * volume(convolution.window, &WindowAxis::kernel);
+  return {.rows = filters,
+          .columns = positions,
+          .depth = depth,
+          .a = {convolution.weights + index % convolution.groups * filters * depth, depth},
+          .b = {convolution.input + index * convolution.input_channels * input_size, input_size},
+          .c = convolution.output + index * filters * positions,
+          .c_row_stride = positions,
+          .epilogue = epilogue_from(convolution, index * filters, positions)};
+}
+
+template <class T>
+void convolve_pointwise(const Convolution<T>& convolution, Team& team) {
+  for_each_region(product_of_group(convolution, 0), convolution.batch * convolution.groups, team,
+                  [&](int64_t index, const Region& region) {
+                    multiply_region(product_of_group(convolution, index), region, team);
+                  });
+}
+
+// Fills a panel with the patches of `width` positions from `column` on. Each piece of an output row is copied
+// in whole packets; what spills over is overwritten by the next piece.
+template <class T>
+void pack_patches(const PaddedPlane& plane, const T* channels, const Block& block, T* panel) {
+  struct Piece {
+    int64_t padded;
+    int64_t column;
+  };
+  Piece pieces[panel_width<T>];
+  int64_t count = 0;
+  for (int64_t j = 0; j < block.width; ++count) {
+    const int64_t x = (block.column + j) % plane.output_width;
+    pieces[count] = {plane.output_rows[(block.column + j) / plane.output_width] + x, j};
+    j += std::min<int64_t>(plane.output_width - x, lanes<T>);
+  }
+
+  const std::span<const int64_t> taps = plane.taps;
+  const int64_t plane_size = plane.size;
+  const int64_t width = block.width;
+  const T* channel = channels + block.row / std::ssize(taps) * plane_size;
+  size_t tap = block.row % taps.size();
+  for (T* const end = panel + block.depth * panel_width<T>; panel != end; panel += panel_width<T>) {
+    const T* const from = channel + taps[tap];
+    for (int64_t i = 0; i < count; ++i) store(panel + pieces[i].column, load(from + pieces[i].padded));
+    // Unused lanes could hold denormals, which are slow.
+    if (width % lanes<T> != 0) store(panel + width, splat<T>(0));
+    if (++tap == taps.size()) {
+      tap = 0;
+      channel += plane_size;
+    }
+  }
+}
+
+template <class T>
+const T* pad_channels(const PaddedPlane& plane, const T* input, int64_t count, Team& team) {
+  T* const padded = team.shared_scratch<T>(count * plane.size + lanes<T>).data();
+  std::fill_n(padded + count * plane.size, lanes<T>, T{0});
+  team.parallel_for(count, plane.size * sizeof(T), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      std::fill_n(padded + i * plane.size, plane.size, T{0});
+      copy_into_plane(plane, input + i * plane.input_size, input + count * plane.input_size,
+                      padded + i * plane.size);
+    }
+  });
+  return padded;
+}
+
+template <class T>
+void convolve_by_patches(const Convolution<T>& convolution, Team& team) {
+  const PaddedPlane plane(convolution.window);
+  const int64_t count = convolution.batch * convolution.groups;
+  const T* const padded = pad_channels(plane, convolution.input, count * convolution.input_channels, team);
+  for_each_region(product_of_group(convolution, 0), count, team, [&](int64_t index, const Region& region) {
+    const auto writer = [&](const Block& block, T* panels) {
+      for (int64_t j = 0; j < block.width; j += panel_width<T>) {
+        pack_patches(plane, padded + index * convolution.input_channels * plane.size,
+                     {block.row, block.depth, block.column + j, std::min(block.width - j, panel_width<T>)},
+                     panels + j * block.depth);
+      }
+    };
+    multiply_region<T>(product_of_group(convolution, index), region, team, writer);
+  });
+}
+
+template <class T>
+void convolve_depthwise(const Convolution<T>& convolution, Team& team) {
+  const SlidingWindow<T> window(convolution.window);
+  const PaddedPlane& plane = window.plane();
+  const int64_t taps = std::ssize(plane.taps);
+  const int64_t filters = convolution.output_channels;
+  const int64_t channels = convolution.batch * convolution.groups;
+  const T* const limit = convolution.input + channels * plane.input_size;
+  team.parallel_for(channels, filters * window.cost(), [&](int64_t begin, int64_t end) {
+    T* const padded = team.scratch<T>(window.buffer_size() + taps).data();
+    T* const weights = padded + window.buffer_size();
+    window.fill_padding(padded, 0);
+    for (int64_t channel = begin; channel < end; ++channel) {
+      copy_into_plane(plane, convolution.input + channel * plane.input_size, limit, padded);
+      for (int64_t i = channel * filters; i < (channel + 1) * filters; ++i) {
+        copy_elements(convolution.weights + i % (convolution.groups * filters) * taps, 1, taps, weights);
+        T* const output = convolution.output + i * plane.output_size;
+        window.reduce(padded, 0, output, [weights](Packet<T> sum, Packet<T> inputs, size_t tap) {
+          return multiply_add(inputs, splat(weights[tap]), sum);
+        });
+        apply_epilogue(epilogue_from(convolution, i, plane.output_size), {0, 1, 0, plane.output_size}, output,
+                       0);
+      }
+    }
+  });
+}
+
+// The transpose of reading patches: adds each tap's row of `patches` to the places that it would have read.
+template <class T>
+void add_patches(const PaddedPlane& plane, const T* patches, T* padded) {
+  const int64_t width = plane.output_width;
+  for (const int64_t tap : plane.taps) {
+    for (const int64_t row : plane.output_rows) {
+      T* const to = padded + row + tap;
+      int64_t x = 0;
+      for (; x + lanes<T> <= width; x += lanes<T>) store(to + x, load(to + x) + load(patches + x));
+      for (; x < width; ++x) to[x] += patches[x];
+      patches += width;
+    }
+  }
+}
+
+template <class T>
+void copy_out_of_plane(const PaddedPlane& plane, const T* padded, T* channel) {
+  for (const PaddedPlane::Row& row : plane.input_rows) {
+    for (const PaddedPlane::Phase& phase : plane.phases) {
+      const T* const from = padded + row.padded + phase.padded;
+      T* const to = channel + row.input + phase.input;
+      for (int64_t i = 0; i < phase.count; ++i) to[i * plane.stride] = from[i];
+    }
+  }
+}
+
+// patches[group, filter and tap, position] = transposed weights * input, for one image.
+template <class T>
+const T* spread_image(const Convolution<T>& convolution, int64_t image, Team& team) {
+  const int64_t positions = volume(convolution.window, &WindowAxis::output);
+  const int64_t rows = convolution.output_channels * volume(convolution.window, &WindowAxis::kernel);
+  const int64_t depth = convolution.input_channels;
+  std::vector<BatchOffsets> groups;
+  for (int64_t group = 0; group < convolution.groups; ++group) {
+    groups.push_back({group * depth * rows, (image * convolution.groups + group) * depth * positions,
+                      group * rows * positions});
+  }
+  T* const patches = team.shared_scratch<T>(convolution.groups * rows * positions).data();
+  multiply<T>({.rows = rows,
+               .columns = positions,
+               .depth = depth,
+               .a = {convolution.weights, 1, rows},
+               .b = {convolution.input, positions},
+               .c = patches,
+               .c_row_stride = positions,
+               .batch = groups},
+              team);
+  return patches;
+}
+
+}  // namespace
+
+template <class T>
+void convolve(const Convolution<T>& convolution, Team& team) {
+  if (convolution.batch * convolution.output_channels * volume(convolution.window, &WindowAxis::output) == 0)
+    return;
+  if (convolution.input_channels == 1 && convolution.output_channels <= few_filters) {
+    convolve_depthwise(convolution, team);
+  } else if (std::ranges::all_of(convolution.window, &WindowAxis::is_identity)) {
+    convolve_pointwise(convolution, team);
+  } else {
+    convolve_by_patches(convolution, team);
+  }
+}
+
+template <class T>
+void convolve_transposed(const Convolution<T>& convolution, Team& team) {
+  const PaddedPlane plane(convolution.window);
+  const int64_t channels = convolution.groups * convolution.output_channels;
+  const int64_t patches_size = std::ssize(plane.taps) * plane.output_size;
+  for (int64_t image = 0; image < convolution.batch; ++image) {
+    const T* const patches = spread_image(convolution, image, team);
+    team.parallel_for(channels, (patches_size + plane.input_size) * sizeof(T),
+                      [&](int64_t begin, int64_t end) {
+                        T* const padded = team.scratch<T>(plane.size).data();
+                        for (int64_t channel = begin; channel < end; ++channel) {
+                          const int64_t index = image * channels + channel;
+                          T* const output = convolution.output + index * plane.input_size;
+                          std::fill_n(padded, plane.size, T{0});
+                          add_patches(plane, patches + channel * patches_size, padded);
+                          std::fill_n(output, plane.input_size, T{0});
+                          copy_out_of_plane(plane, padded, output);
+                          apply_epilogue(epilogue_from(convolution, index, plane.input_size),
+                                         {0, 1, 0, plane.input_size}, output, 0);
+                        }
+                      });
+  }
+}
+
+template void convolve(const Convolution<float>&, Team&);
+template void convolve(const Convolution<double>&, Team&);
+template void convolve_transposed(const Convolution<float>&, Team&);
+template void convolve_transposed(const Convolution<double>&, Team&);
+
+}  // namespace onnxhone::tuned
