@@ -28,6 +28,7 @@ include(cmake/tuned_loops.cmake)
 onnxhone_layer(ir PRIVATE ONNX::onnx protobuf::libprotobuf utf8_range::utf8_range ${ZIP_LIBRARY})
 onnxhone_layer(kernels PUBLIC onnxhone_ir PRIVATE OpenMP::OpenMP_CXX Eigen3::Eigen xtensor re2::re2)
 onnxhone_add_tuned_loops(onnxhone_kernels)
+onnxhone_layer(interpreter PUBLIC onnxhone_kernels)
 
 if(ONNXHONE_TESTS)
   enable_testing()

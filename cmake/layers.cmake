@@ -5,6 +5,8 @@ target_include_directories(onnxhone_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(onnxhone_options INTERFACE
   -Wall -Wextra -Wpedantic -Wno-sign-compare -Wno-missing-field-initializers
   -ffp-contract=off -fno-math-errno $<$<CONFIG:Release>:-O2>)
+# Protobuf lists some eighty libraries. Loading those that we do not call would slow every start.
+target_link_options(onnxhone_options INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
 # Makes the static library onnxhone_<folder> from a folder's sources. The other arguments are its links.
 function(onnxhone_layer folder)

@@ -20,6 +20,12 @@ class Unsupported : public Error {
   using Error::Error;
 };
 
+// Work that would pass a stated limit on time or memory.
+class TooCostly : public Unsupported {
+ public:
+  using Unsupported::Unsupported;
+};
+
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
   throw Error(text_of(parts...));
@@ -34,6 +40,17 @@ template <class... Parts>
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) fail(parts...);
+}
+
+// Runs `action`. An Error from it has `describe()` put before its message, and keeps its class.
+template <class Describe, class Action>
+decltype(auto) in_context(const Describe& describe, const Action& action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    static_cast<std::runtime_error&>(error) = std::runtime_error(text_of(describe(), ": ", error.what()));
+    throw;
+  }
 }
 
 }  // namespace onnxhone

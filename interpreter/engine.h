@@ -1,0 +1,71 @@
+// What all the nodes of a run share.
+#pragma once
+
+#include <span>
+
+#include "ir/model.h"
+#include "kernels/buffer_pool.h"
+#include "kernels/tuned/processor.h"
+#include "kernels/tuned/team.h"
+
+namespace onnxhone {
+
+// A run that would pass one of these stops with TooCostly.
+struct RunLimits {
+  int64_t multiply_adds = INT64_MAX;
+  // How often subgraphs and functions run: mostly the trips of loops.
+  int64_t body_runs = INT64_MAX;
+  // For the tensors that exist at once, other than the weights in the file.
+  int64_t bytes = INT64_MAX;
+};
+
+struct RunOptions {
+  // 0 for all usable cores.
+  int threads = 0;
+  // Nodes that read only constants always use the baseline, as folding does.
+  tuned::Isa isa = tuned::default_isa();
+  // Compute and keep every float16, bfloat16 and float32 in float64.
+  bool float64 = false;
+  // The graph will run many times, so it pays to keep weights converted and packed.
+  bool repeated = false;
+  uint64_t seed = 0;
+  RunLimits limits;
+};
+
+// Sees each node of the model as it runs, in subgraphs too, but not within functions.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void before(const Node& /*node*/, std::span<const Datum> /*inputs*/) {}
+  // It may replace the results.
+  virtual void after(const Node& /*node*/, std::span<Datum> /*results*/) {}
+};
+
+struct Engine {
+  Engine(const Model& source, const RunOptions& run_options)
+      : model(source), options(run_options), team(options.threads), pool(options.limits.bytes) {}
+
+  // Starts the limits anew.
+  void begin_run(Observer* run_observer = nullptr) {
+    multiply_adds = body_runs = 0;
+    observer = run_observer;
+    ++run_number;
+  }
+
+  // The type in which this run keeps a value that the model gives `type`.
+  ElementType held_as(ElementType type) const {
+    return options.float64 && is_ordinary_float(type) ? ElementType::float64 : type;
+  }
+
+  const Model& model;
+  const RunOptions options;
+  tuned::Team team;
+  BufferPool pool;
+
+  Observer* observer = nullptr;
+  int64_t run_number = 0;
+  int64_t multiply_adds = 0, body_runs = 0;
+  int call_depth = 0;
+};
+
+}  // namespace onnxhone

@@ -1,0 +1,73 @@
+#include "interpreter/semantics.h"
+
+#include <set>
+
+#include "ir/clone.h"
+#include "ir/traversal.h"
+#include "kernels/registry.h"
+
+namespace onnxhone {
+namespace {
+
+// Visits the nodes that running `node` may run, other than calls. Each function is entered once.
+void for_each_operation(const Model& model, const Node& node, std::set<const Function*>& entered,
+                        FunctionRef<void(const Node&)> visit) {
+  std::vector<const Node*> pending{&node};
+  while (!pending.empty()) {
+    const Node& next = *pending.back();
+    pending.pop_back();
+    std::vector<const Graph*> graphs = next.bodies();
+    const Function* function = model.function_for(next);
+    if (!function) visit(next);
+    if (function && entered.insert(function).second) graphs.push_back(function->body.get());
+    for (const Graph* graph : graphs) {
+      for (auto inner = graph->nodes().rbegin(); inner != graph->nodes().rend(); ++inner)
+        pending.push_back(&*inner);
+    }
+  }
+}
+
+bool is_deterministic_operation(const Node& node) {
+  const Operator* op = find_operator(node.schema());
+  return op && !(op->is_random && op->is_random(node));
+}
+
+}  // namespace
+
+std::unique_ptr<Graph> expand(const Model& model, const Node& node, std::span<const Type> input_types) {
+  if (const Function* function = model.function_for(node)) return instantiate(*function, node);
+  const Operator* op = find_operator(node.schema());
+  if (!op) unsupported("onnxhone cannot run the operator ", operator_label(node));
+  return op->body ? op->body(node, input_types) : nullptr;
+}
+
+bool is_deterministic(const Model& model, const Node& node) {
+  if (node.schema().is_defined() && node.bodies().empty()) return is_deterministic_operation(node);
+  bool deterministic = true;
+  std::set<const Function*> entered;
+  for_each_operation(model, node, entered, [&](const Node& inner) {
+    deterministic = deterministic && is_deterministic_operation(inner);
+  });
+  return deterministic;
+}
+
+std::vector<const Node*> unsupported_nodes(const Model& model) {
+  std::vector<const Node*> nodes;
+  std::set<const Function*> entered;
+  std::set<std::string> labels;
+  for (const Node& node : model.graph->nodes()) {
+    for_each_operation(model, node, entered, [&](const Node& inner) {
+      if (!find_operator(inner.schema()) && labels.insert(operator_label(inner)).second)
+        nodes.push_back(&inner);
+    });
+  }
+  return nodes;
+}
+
+std::string operator_label(const Node& node) {
+  const Schema& schema = node.schema();
+  if (!schema.domain.empty()) return printable(schema.domain + "." + schema.name);
+  return printable(schema.is_defined() ? schema.name : text_of(schema.name, " (opset ", schema.opset, ")"));
+}
+
+}  // namespace onnxhone

@@ -1,0 +1,27 @@
+// What we know about how a node behaves, from its operator or from the function that it calls.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "ir/model.h"
+
+namespace onnxhone {
+
+// The most function calls that may be nested. Recursion, which ONNX forbids, stops here too.
+inline constexpr int max_call_depth = 64;
+
+// The graph that computes `node`: its local function's body or its operator's. Null if it has a kernel.
+// Fails with Unsupported if we cannot run the node.
+std::unique_ptr<Graph> expand(const Model& model, const Node& node, std::span<const Type> input_types);
+
+// Whether we can run the node, and the same inputs give the same results. Looks into bodies and functions.
+bool is_deterministic(const Model& model, const Node& node);
+
+// A node of each operator in the model that we cannot run, in order of first appearance.
+std::vector<const Node*> unsupported_nodes(const Model& model);
+
+// As in com.example.Probe, or Conv (opset 99) for a standard operator of an opset that we do not know.
+std::string operator_label(const Node& node);
+
+}  // namespace onnxhone

@@ -1,0 +1,116 @@
+// What can be shown about the order of two Dims.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "ir/dim_algebra.h"
+
+namespace onnxhone {
+namespace {
+
+using Factor = Dim::Factor;
+using Term = Dim::Term;
+using Kind = Factor::Kind;
+using Range = Dim::Range;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// Doubles are exact up to 2^53. A bound beyond that is moved outwards, past any rounding error.
+Range widened(double low, double high) {
+  const auto slack = [](double bound) {
+    return std::abs(bound) < 0x1p53 || std::isinf(bound) ? 0 : std::abs(bound) * 0x1p-50;
+  };
+  return {low - slack(low), high + slack(high)};
+}
+
+Range exactly(int64_t value) { return widened(static_cast<double>(value), static_cast<double>(value)); }
+
+Range multiply(Range a, Range b) {
+  const auto times = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
+  const auto [low, high] =
+      std::minmax({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
+  return widened(low, high);
+}
+
+Range combine(Kind kind, Range a, Range b) {
+  switch (kind) {
+    case Kind::min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Kind::max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Kind::broadcast: return {std::min(a.low, b.low), std::max(a.high, b.high)};
+    default: break;
+  }
+  if (b.low < 0) return {-infinity, infinity};
+  const double least = std::max(b.low, 1.0);
+  return widened(std::floor(a.low / (a.low < 0 ? least : b.high)),
+                 std::floor(a.high / (a.high < 0 ? b.high : least)));
+}
+
+Range range_of(const Factor& factor) {
+  if (factor.operands.empty()) return {0, max_symbolic_size};
+  Range range = factor.operands[0].range();
+  for (const Dim& operand : std::span(factor.operands).subspan(1))
+    range = combine(factor.kind, range, operand.range());
+  return range;
+}
+
+// Intervals forget that both n in `n - min(n, 3)` are the same. So a term that is a minimum, a maximum
+// or a division is also tried with a bound in its place. `depth` limits the search.
+bool is_nonnegative(const Dim& dim, int depth) {
+  if (dim.range().low >= 0) return true;
+  if (depth == 0) return false;
+  for (const Term& term : DimAlgebra::terms(dim)) {
+    const Factor& factor = *term.factors[0];
+    if (term.factors.size() != 1 || factor.operands.empty()) continue;
+    const Dim others = dim - DimAlgebra::sum({term});
+    const bool positive = term.coefficient > 0;
+    if (factor.kind == Kind::floor_div) {
+      // p - (d - 1) <= d * floor(p / d) <= p
+      const Dim& divisor = factor.operands[1];
+      if (!divisor.is_constant()) continue;
+      const Dim bound = positive ? factor.operands[0] - (divisor - 1) : factor.operands[0];
+      if (is_nonnegative(others * divisor + bound * term.coefficient + (divisor - 1), depth - 1)) return true;
+      continue;
+    }
+    // The factor equals one of its operands; if it is the most favourable one, any operand will do.
+    const auto holds = [&](const Dim& operand) {
+      return is_nonnegative(others + operand * term.coefficient, depth - 1);
+    };
+    const bool favourable = factor.kind == (positive ? Kind::max : Kind::min);
+    return favourable ? std::ranges::any_of(factor.operands, holds)
+                      : std::ranges::all_of(factor.operands, holds);
+  }
+  return false;
+}
+
+// Whether b - a >= gap.
+bool exceeds_by(const Dim& a, const Dim& b, int gap) {
+  if (a.is_constant() && b.is_constant())
+    return gap == 0 ? *a.constant() <= *b.constant() : *a.constant() < *b.constant();
+  if (!a.is_known() || !b.is_known()) return false;
+  // No size comes near these, which stand for "to the end" in a Slice and would overflow the difference.
+  constexpr int64_t endless = int64_t{1} << 62;
+  if (b.constant() >= endless || (a.is_constant() && a.constant() <= -endless)) return true;
+  if (a.constant() >= endless || (b.is_constant() && b.constant() <= -endless)) return false;
+  return is_nonnegative(b - a - gap, 3);
+}
+
+}  // namespace
+
+Range Dim::range() const {
+  if (!known_) return {-infinity, infinity};
+  Range total = exactly(constant_);
+  for (const Term& term : DimAlgebra::terms(*this)) {
+    Range part = exactly(term.coefficient);
+    for (const auto& factor : term.factors) part = multiply(part, range_of(*factor));
+    total = widened(total.low + part.low, total.high + part.high);
+  }
+  return total;
+}
+
+bool at_most(const Dim& a, const Dim& b) { return exceeds_by(a, b, 0); }
+
+bool below(const Dim& a, const Dim& b) { return exceeds_by(a, b, 1); }
+
+bool differ(const Dim& a, const Dim& b) { return below(a, b) || below(b, a); }
+
+}  // namespace onnxhone

@@ -1,0 +1,57 @@
+// From ONNX's protobuf messages to the IR. Messages are taken apart on the way: what is left of each
+// becomes its Extras.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "ir/model.h"
+
+namespace onnx {
+class AttributeProto;
+class FunctionProto;
+class ModelProto;
+class SparseTensorProto;
+class TensorProto;
+class TypeProto;
+}  // namespace onnx
+
+namespace onnxhone {
+
+// Where the elements of tensors lie when they are not in their messages.
+struct TensorSources {
+  // The model's file. Null for a model that has none; it then cannot have external data.
+  std::shared_ptr<const MappedFile> file;
+  // The raw_data that `parse_mapped` left in `file`.
+  std::unordered_map<const onnx::TensorProto*, std::span<const std::byte>> raw_data;
+  // The external data files opened so far, by location.
+  std::map<std::string, std::shared_ptr<const MappedFile>> external;
+};
+
+// Parses `sources.file`, but leaves each large raw_data where it is. False if it is no valid message.
+bool parse_mapped(onnx::ModelProto& model, TensorSources& sources);
+
+// The bytes of a tensor whose data_location is EXTERNAL, and the file that holds them.
+struct ExternalData {
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const MappedFile> file;
+};
+ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, TensorSources& sources);
+
+// Leaves the name, the doc string and the metadata in `proto`.
+Tensor decode_tensor(onnx::TensorProto& proto, TensorSources& sources);
+Tensor decode_sparse_tensor(onnx::SparseTensorProto proto, TensorSources& sources);
+
+Type decode_type(const onnx::TypeProto& proto);
+
+// Graphs are the caller's to decode beforehand, and to number in the Attribute::Bodies that this gives.
+Attribute decode_attribute(onnx::AttributeProto& proto, TensorSources& sources);
+
+Function decode_function(onnx::FunctionProto& proto, TensorSources& sources);
+Model decode_model(onnx::ModelProto& proto, TensorSources& sources);
+
+// Fails with the line and the cause.
+void parse_text(std::string_view text, onnx::ModelProto& model);
+void parse_text(std::string_view text, onnx::FunctionProto& function);
+
+}  // namespace onnxhone

@@ -1,0 +1,183 @@
+#include <bit>
+#include <charconv>
+#include <cstring>
+#include <filesystem>
+
+#include <onnx/onnx_pb.h>
+
+#include "ir/convert.h"
+#include "ir/mapped_file.h"
+#include "ir/onnx/decode.h"
+
+namespace onnxhone {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "ONNX stores tensors little-endian");
+
+using Bytes = std::span<const std::byte>;
+
+// A sparse tensor is held dense in memory.
+constexpr int64_t max_densified_bytes = int64_t{1} << 30;
+
+int64_t stored_size(ElementType type, const Shape& shape) {
+  return ceil_div(checked_multiply(element_count(shape), stored_bits(type)), 8);
+}
+
+// The first element is in the lowest bits.
+Tensor unpacked(ElementType type, const Shape& shape, Bytes packed) {
+  Tensor tensor(type, shape);
+  const int bits = stored_bits(type);
+  int64_t position = 0;
+  for (std::byte& element : tensor.writable_bytes()) {
+    const std::byte high = packed[position / 8] << (8 - bits - position % 8);
+    element = is_signed_integer(type) ? static_cast<std::byte>(static_cast<int8_t>(high) >> (8 - bits))
+                                      : high >> (8 - bits);
+    position += bits;
+  }
+  return tensor;
+}
+
+// Without an owner, the bytes are copied.
+Tensor from_raw(ElementType type, const Shape& shape, Bytes bytes, Tensor::Owner owner) {
+  const int64_t expected = stored_size(type, shape);
+  require(std::ssize(bytes) == expected, "its data has ", bytes.size(), " bytes, but ", type, shape,
+          " takes ", expected);
+  if (stored_bits(type) < 8) return unpacked(type, shape, bytes);
+  if (type == ElementType::boolean)
+    return converted(Tensor(ElementType::uint8, shape, bytes.data(), nullptr), type);
+  if (owner) return {type, shape, bytes.data(), std::move(owner)};
+  Tensor tensor(type, shape);
+  std::ranges::copy(bytes, tensor.writable_bytes().begin());
+  return tensor;
+}
+
+// A typed field holds the same bytes as raw_data, but small types fill only the low bytes of each entry.
+template <class Entry>
+Tensor from_field(ElementType type, const Shape& shape, const google::protobuf::RepeatedField<Entry>& field) {
+  const size_t used = std::min<size_t>(sizeof(Entry), byte_size(type));
+  std::vector<std::byte> bytes(field.size() * used);
+  for (int i = 0; i < field.size(); ++i) std::memcpy(&bytes[i * used], &field[i], used);
+  return from_raw(type, shape, bytes, nullptr);
+}
+
+Tensor from_typed_field(ElementType type, const Shape& shape, const onnx::TensorProto& proto) {
+  using enum ElementType;
+  switch (type) {
+    case float32:
+    case complex64: return from_field(type, shape, proto.float_data());
+    case float64:
+    case complex128: return from_field(type, shape, proto.double_data());
+    case int64: return from_field(type, shape, proto.int64_data());
+    case uint32:
+    case uint64: return from_field(type, shape, proto.uint64_data());
+    default: return from_field(type, shape, proto.int32_data());
+  }
+}
+
+Tensor read_elements(const onnx::TensorProto& proto, TensorSources& sources) {
+  const ElementType type = element_type_from_code(proto.data_type());
+  require(type != ElementType::undefined, "it has no element type");
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  if (type == ElementType::string) {
+    const Strings texts(proto.string_data().begin(), proto.string_data().end());
+    return Tensor::list(texts).reshaped(shape);
+  }
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
+    auto [bytes, file] = find_external_data(proto, stored_size(type, shape), sources);
+    return from_raw(type, shape, bytes, std::move(file));
+  }
+  if (const auto mapped = sources.raw_data.find(&proto); mapped != sources.raw_data.end()) {
+    return from_raw(type, shape, mapped->second, sources.file);
+  }
+  if (proto.raw_data().empty()) return from_typed_field(type, shape, proto);
+  return from_raw(type, shape, std::as_bytes(std::span(proto.raw_data())), nullptr);
+}
+
+uint64_t parse_byte_count(const std::string& text) {
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  require(error == std::errc() && end == text.data() + text.size(), quote(text), " is not a number of bytes");
+  return count;
+}
+
+// The Hugging Face cache links snapshots/<revision>/.../name to blobs/<hash>, for the model and its data
+// alike. So data may lie in the folder that the model is named in, or beside the file that it links to.
+std::string data_path(const std::string& model_path, const std::string& location) {
+  namespace fs = std::filesystem;
+  const auto is_inside = [](const fs::path& relative) {
+    return relative.is_relative() && !relative.empty() && *relative.begin() != "..";
+  };
+  const fs::path folder = fs::path(model_path).parent_path();
+  const fs::path path = folder / location;
+  bool inside = location.find('\0') == std::string::npos && is_inside(fs::path(location).lexically_normal());
+  std::error_code missing;
+  if (const fs::path real = fs::canonical(path, missing); inside && !missing) {
+    inside = is_inside(real.lexically_relative(fs::canonical(folder / "."))) ||
+             real.parent_path() == fs::canonical(model_path).parent_path();
+  }
+  require(inside, "its data file ", quote(location), " lies outside the model's folder");
+  return path;
+}
+
+}  // namespace
+
+ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, TensorSources& sources) {
+  require(sources.file != nullptr, "it has external data, which is only found from a model's file");
+  std::string location;
+  uint64_t offset = 0;
+  uint64_t length = size;
+  for (const auto& entry : proto.external_data()) {
+    if (entry.key() == "location") location = entry.value();
+    if (entry.key() == "offset") offset = parse_byte_count(entry.value());
+    if (entry.key() == "length") length = parse_byte_count(entry.value());
+  }
+  require(!location.empty(), "its external data has no location");
+  auto& file = sources.external[location];
+  if (!file) file = std::make_shared<const MappedFile>(data_path(sources.file->path(), location));
+  const Bytes bytes = file->bytes();
+  require(offset <= bytes.size() && length <= bytes.size() - offset, "its data file ", quote(location),
+          " is too short: it has ", bytes.size(), " bytes, and the tensor takes ", length, " from offset ",
+          offset);
+  return {bytes.subspan(offset, length), file};
+}
+
+Tensor decode_tensor(onnx::TensorProto& proto, TensorSources& sources) {
+  Tensor tensor = in_context([&] { return "tensor " + quote(proto.name()); },
+                             [&] { return read_elements(proto, sources); });
+  // Swapping frees the data, which clearing would not.
+  onnx::TensorProto rest;
+  if (proto.has_name()) rest.set_name(proto.name());
+  if (proto.has_doc_string()) rest.set_doc_string(proto.doc_string());
+  *rest.mutable_metadata_props() = proto.metadata_props();
+  rest.mutable_unknown_fields()->Swap(proto.mutable_unknown_fields());
+  proto.Swap(&rest);
+  return tensor;
+}
+
+Tensor decode_sparse_tensor(onnx::SparseTensorProto proto, TensorSources& sources) {
+  const Tensor values = decode_tensor(*proto.mutable_values(), sources);
+  const Tensor indices = decode_tensor(*proto.mutable_indices(), sources);
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  const std::string what = "the sparse tensor " + quote(proto.values().name());
+  require(memory_size(values.type(), shape) <= max_densified_bytes, what, " has a dense size of over 1 GiB");
+
+  // An index is either a position in row-major order or a row of coordinates.
+  const Shape space = indices.rank() == 1 ? Shape{element_count(shape)} : shape;
+  require(indices.size() == values.size() * std::ssize(space), what,
+          " has indices that do not fit its values");
+  Tensor dense = Tensor::zeros(values.type(), shape);
+  const Ints coordinates = to_ints(indices);
+  auto coordinate = coordinates.begin();
+  for (int64_t i = 0; i < values.size(); ++i) {
+    int64_t position = 0;
+    for (const int64_t size : space) {
+      require(*coordinate >= 0 && *coordinate < size, what, " has an index out of range");
+      position = position * size + *coordinate++;
+    }
+    Tensor element = dense.part(position, {});
+    convert_into(values.part(i, {}), element);
+  }
+  return dense;
+}
+
+}  // namespace onnxhone

@@ -1,0 +1,10 @@
+// Matrix products, convolutions and pools.
+#pragma once
+
+#include "kernels/operator.h"
+
+namespace onnxhone {
+
+Operators linear_operators();
+
+}  // namespace onnxhone

@@ -1,0 +1,10 @@
+// Elementwise operators.
+#pragma once
+
+#include "kernels/operator.h"
+
+namespace onnxhone {
+
+Operators math_operators();
+
+}  // namespace onnxhone

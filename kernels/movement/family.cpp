@@ -1,0 +1,7 @@
+#include "kernels/movement/family.h"
+
+namespace onnxhone {
+
+Operators movement_operators() { return joined({}); }
+
+}  // namespace onnxhone

@@ -1,0 +1,10 @@
+// Layers of neural networks, other than products and pools.
+#pragma once
+
+#include "kernels/operator.h"
+
+namespace onnxhone {
+
+Operators network_operators();
+
+}  // namespace onnxhone

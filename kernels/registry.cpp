@@ -1,0 +1,55 @@
+#include "kernels/registry.h"
+
+#include <utility>
+
+#include "kernels/control/family.h"
+#include "kernels/generators/family.h"
+#include "kernels/linear/family.h"
+#include "kernels/math/family.h"
+#include "kernels/movement/family.h"
+#include "kernels/network/family.h"
+#include "kernels/reduction/family.h"
+
+namespace onnxhone {
+namespace {
+
+auto key_of(const Operator& op) { return std::pair(op.domain, op.name); }
+
+Operators collect() {
+  Operators operators = joined({
+      control_operators(),
+      generator_operators(),
+      linear_operators(),
+      math_operators(),
+      movement_operators(),
+      network_operators(),
+      reduction_operators(),
+  });
+  std::ranges::stable_sort(operators, {}, key_of);
+  return operators;
+}
+
+}  // namespace
+
+Operators joined(std::initializer_list<Operators> lists) {
+  Operators all;
+  for (const Operators& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+std::span<const Operator> all_operators() {
+  static const Operators operators = collect();
+  return operators;
+}
+
+const Operator* find_operator(const Schema& schema) {
+  using Key = std::pair<std::string_view, std::string_view>;
+  for (const Operator& op :
+       std::ranges::equal_range(all_operators(), Key(schema.domain, schema.name), {}, key_of)) {
+    const bool covered = schema.opset >= op.first_opset && schema.opset <= op.last_opset;
+    if (covered && schema.is_defined() != op.has(Trait::no_schema)) return &op;
+  }
+  return nullptr;
+}
+
+}  // namespace onnxhone
