@@ -11,6 +11,10 @@ namespace onnxhone {
 // Large weights stay in the file. Nodes are sorted if they need to be.
 Model load_model(const std::string& path);
 
+// From binary ONNX in memory, which is copied. It cannot have external data.
+Model deserialize_model(std::string_view bytes);
+
+// From ONNX's text syntax.
 Model parse_model(std::string_view text);
 
 }  // namespace onnxhone
