@@ -32,11 +32,14 @@ struct RunOptions {
   RunLimits limits;
 };
 
-// Sees each node of the model as it runs, in subgraphs too, but not within functions.
+// Sees each node of the model as it runs, in subgraphs too.
 class Observer {
  public:
   virtual ~Observer() = default;
-  virtual void before(const Node& /*node*/, std::span<const Datum> /*inputs*/) {}
+  // Whether it also sees the nodes within local functions. Those live only as long as the interpreter.
+  virtual bool enters_functions() const { return false; }
+  // It may replace the inputs, for this node alone.
+  virtual void before(const Node& /*node*/, std::span<Datum> /*inputs*/) {}
   // It may replace the results.
   virtual void after(const Node& /*node*/, std::span<Datum> /*results*/) {}
 };

@@ -94,7 +94,8 @@ void Step::run_expansion(std::span<Datum> results) {
   for (int i = 0; i < node_.input_count(); ++i) {
     if (node_.has_input(i)) inputs.push_back(std::move(operands_[i]));
   }
-  const Override<Observer*> unobserved(engine_.observer, nullptr);
+  const bool observed = !operator_ && engine_.observer && engine_.observer->enters_functions();
+  const Override<Observer*> observer(engine_.observer, observed ? engine_.observer : nullptr);
   const Override deeper(engine_.call_depth, engine_.call_depth + 1);
   std::ranges::move(run_plan(*expansion_plan_, std::move(inputs)), results.begin());
 }
