@@ -29,6 +29,7 @@ onnxhone_layer(ir PRIVATE ONNX::onnx protobuf::libprotobuf utf8_range::utf8_rang
 onnxhone_layer(kernels PUBLIC onnxhone_ir PRIVATE OpenMP::OpenMP_CXX Eigen3::Eigen xtensor re2::re2)
 onnxhone_add_tuned_loops(onnxhone_kernels)
 onnxhone_layer(interpreter PUBLIC onnxhone_kernels)
+onnxhone_layer(optimizer PUBLIC onnxhone_interpreter)
 onnxhone_layer(verify PUBLIC onnxhone_interpreter)
 
 if(ONNXHONE_TESTS)

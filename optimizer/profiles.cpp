@@ -1,0 +1,27 @@
+#include "optimizer/rule.h"
+#include "optimizer/rules/cleanup/family.h"
+
+namespace onnxhone {
+namespace {
+
+Rules joined(std::initializer_list<Rules> lists) {
+  Rules all;
+  for (const Rules& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+}  // namespace
+
+Rules family(std::string_view name, std::initializer_list<Rules> lists) {
+  Rules rules = joined(lists);
+  for (Rule& rule : rules) rule.family = name;
+  return rules;
+}
+
+Rules default_rules() {
+  return joined({
+      cleanup_rules(),
+  });
+}
+
+}  // namespace onnxhone

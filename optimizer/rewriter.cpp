@@ -1,0 +1,159 @@
+#include "optimizer/rewriter.h"
+
+#include <utility>
+
+#include "ir/traversal.h"
+#include "optimizer/commit.h"
+#include "optimizer/workspace.h"
+
+namespace onnxhone {
+namespace {
+
+// Before it, arithmetic broadcasts only where an attribute says so. Only cleaning rules allow for that.
+constexpr int numpy_broadcasting_opset = 7;
+
+// Rules that care whether a value has other readers care about the last few.
+constexpr size_t few_readers = 4;
+
+bool says_the_same(const Fact& a, const Fact& b) {
+  const auto same = [](const Dim& x, const Dim& y) { return x == y || (!x.is_known() && !y.is_known()); };
+  return a.type.kind == b.type.kind && a.type.element == b.type.element && a.type.shape == b.type.shape &&
+         static_cast<bool>(a.constant) == static_cast<bool>(b.constant) &&
+         std::ranges::equal(a.elements, b.elements, same);
+}
+
+}  // namespace
+
+Rewriter::Rewriter(Workspace& workspace, const Rules& rules) : workspace_(workspace), worklists_(1) {
+  const bool legacy = workspace.model.graph->opsets().version() < numpy_broadcasting_opset;
+  for (const Rule& rule : rules) {
+    if (legacy && rule.stage != Stage::clean) continue;
+    const auto stage = static_cast<size_t>(rule.stage);
+    worklists_.resize(std::max(worklists_.size(), stage + 1));
+    for (int op = 0; op < op_count; ++op) {
+      if (rule.roots.empty() || std::ranges::count(rule.roots, static_cast<Op>(op)) > 0)
+        worklists_[stage].rules[op].push_back(&rule);
+    }
+  }
+  marks_.reserve(workspace.model.graph->nodes().size());
+}
+
+void Rewriter::run(OptimizerResult& result) {
+  const Graph& graph = *workspace_.model.graph;
+  // Far more than sound rules need, even where a small graph calls many functions.
+  size_t budget = 200'000;
+  for_each_node(graph, [&](const Node&) { budget += 20; });
+  for (size_t before = SIZE_MAX; before != result.log.size();) {
+    before = result.log.size();
+    result.near_matches.clear();
+    for_each_node(graph, [&](const Node& node) { push(node); });
+    while (visit_next(result)) {
+      result.converged = result.log.size() < budget;
+      if (!result.converged) return;
+    }
+  }
+}
+
+bool Rewriter::visit_next(OptimizerResult& result) {
+  const auto list =
+      std::ranges::find_if(worklists_, [](const Worklist& worklist) { return !worklist.nodes.empty(); });
+  if (list == worklists_.end()) return false;
+  const Node& node = *list->nodes.front();
+  list->nodes.pop_front();
+  Marks& marks = marks_[&node];
+  marks.queued &= ~(1U << (list - worklists_.begin()));
+  if (!node.is_attached()) return true;
+  if (std::exchange(marks.stale, false)) refresh_facts(node);
+  for (const Rule* rule : list->rules[static_cast<size_t>(node.op())]) {
+    if (try_rule(*rule, node, result)) break;
+  }
+  return true;
+}
+
+bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& result) {
+  if (node.output_count() == 0) return false;
+  const auto note = [&](std::string_view reason) {
+    result.near_matches.push_back({rule.name, to_text(node), std::string(reason)});
+    return false;
+  };
+  Patch patch(workspace_, node);
+  std::optional<Commit> commit;
+  try {
+    const Outcome outcome = rule.apply(node, patch);
+    if (!outcome.matched) return !outcome.reason.empty() && note(outcome.reason);
+    commit.emplace(patch);
+  } catch (const Error& refusal) {
+    return note(refusal.what());
+  } catch (const std::bad_alloc&) {
+    return note("there is not enough memory");
+  }
+  result.log.push_back({rule.name, to_text(node)});
+  Changes changes = commit->apply();
+  follow(changes);
+  push(node);
+  result.log.back().aliases = std::move(changes.aliases);
+  return true;
+}
+
+void Rewriter::refresh_facts(const Node& node) {
+  std::vector<Fact> facts;
+  try {
+    facts = workspace_.inference.facts_of(node);
+  } catch (const Error&) {
+    return;  // The node fails whenever it runs, so no fact about its results can mislead.
+  }
+  for (const Value* output : node.outputs()) {
+    Fact fact = combined(std::move(facts[output->index()]), output->fact);
+    workspace_.inference.name_unknown_sizes(fact.type);
+    if (says_the_same(fact, output->fact)) continue;
+    workspace_.model.graph->edit(*output).fact = std::move(fact);
+    for (const Use& use : output->uses()) mark_stale(*use.node);
+  }
+  push_bodies(node);
+}
+
+void Rewriter::follow(const Changes& changes) {
+  for (const Node* node : changes.added) {
+    push(*node);
+    push_bodies(*node);
+  }
+  for (const Node* reader : changes.rewired) mark_stale(*reader);
+  for (const Value* value : changes.relieved) {
+    if (value->producer()) push(*value->producer());
+    if (!value->constant()) push_readers(*value);
+  }
+}
+
+void Rewriter::push(const Node& node) {
+  if (!node.is_attached()) return;
+  if (node.is_sink()) {
+    if (node.graph().owner()) push(*node.graph().owner());
+    return;
+  }
+  uint32_t& queued = marks_[&node].queued;
+  for (size_t stage = 0; stage < worklists_.size(); ++stage) {
+    // The first list also serves to refresh facts.
+    const bool wanted = stage == 0 || !worklists_[stage].rules[static_cast<size_t>(node.op())].empty();
+    if (!wanted || (queued >> stage & 1) != 0) continue;
+    queued |= 1U << stage;
+    worklists_[stage].nodes.push_back(&node);
+  }
+}
+
+void Rewriter::push_bodies(const Node& node) {
+  for (const Graph* body : node.bodies()) for_each_node(*body, [&](const Node& inner) { push(inner); });
+}
+
+void Rewriter::push_readers(const Value& value) {
+  if (value.uses().size() > few_readers) return;
+  for (const Use& use : value.uses()) push(*use.node);
+}
+
+void Rewriter::mark_stale(const Node& reader) {
+  const Node* node = reader.is_sink() ? reader.graph().owner() : &reader;
+  if (!node) return;
+  marks_[node].stale = true;
+  push(*node);
+}
+
+}  // namespace onnxhone

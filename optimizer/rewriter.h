@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "optimizer/optimize.h"
+#include "optimizer/rule.h"
+
+namespace onnxhone {
+
+struct Changes;
+
+// Applies rules until none fires. After a rewrite only its neighbours are visited again, so the time is
+// linear in the size of the graph. A last sweep over all nodes catches patterns that reach further.
+class Rewriter {
+ public:
+  // The model's facts must be inferred.
+  Rewriter(Workspace& workspace, const Rules& rules);
+
+  void run(OptimizerResult& result);
+
+ private:
+  struct Worklist {
+    std::array<std::vector<const Rule*>, op_count> rules;
+    std::deque<const Node*> nodes;
+  };
+  struct Marks {
+    // A bit for each worklist that holds the node.
+    uint32_t queued = 0;
+    // The facts of its inputs have changed.
+    bool stale = false;
+  };
+
+  bool visit_next(OptimizerResult& result);
+  bool try_rule(const Rule& rule, const Node& node, OptimizerResult& result);
+  void refresh_facts(const Node& node);
+  void follow(const Changes& changes);
+  void push(const Node& node);
+  void push_bodies(const Node& node);
+  void push_readers(const Value& value);
+  void mark_stale(const Node& reader);
+
+  Workspace& workspace_;
+  // By stage.
+  std::vector<Worklist> worklists_;
+  std::unordered_map<const Node*, Marks> marks_;
+};
+
+}  // namespace onnxhone

@@ -1,0 +1,116 @@
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "interpreter/semantics.h"
+#include "ir/hash.h"
+#include "ir/traversal.h"
+#include "optimizer/rules/cleanup/family.h"
+
+namespace onnxhone {
+namespace {
+
+// Finds an equal constant. A weight is read only once another has its type and shape.
+class ConstantIndex {
+ public:
+  // Null if the constant is the first of its kind, and from then on.
+  const Value* twin_of(const Value& constant) {
+    if (listed_.contains(&constant)) return nullptr;
+    const Tensor& tensor = *constant.constant();
+    const auto [first, is_new] = first_of_form_.try_emplace({tensor.type(), tensor.shape()}, &constant);
+    if (!is_new) {
+      const Value* unread = std::exchange(first->second, nullptr);
+      if (unread && unread->constant()) by_hash_.emplace(quick_hash(*unread->constant()), unread);
+      const size_t hash = quick_hash(tensor);
+      for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
+        const Value& other = *entry->second;
+        if (other.constant() && is_within(constant.graph(), other.graph()) &&
+            identical(tensor, *other.constant()))
+          return &other;
+      }
+      by_hash_.emplace(hash, &constant);
+    }
+    listed_.insert(&constant);
+    return nullptr;
+  }
+
+ private:
+  std::unordered_set<const Value*> listed_;
+  std::map<std::pair<ElementType, Shape>, const Value*> first_of_form_;
+  std::unordered_multimap<size_t, const Value*> by_hash_;
+};
+
+Outcome merge_equal_constants(const Node& node, Patch& patch) {
+  for (const Value* input : node.inputs()) {
+    if (!input || !input->initializer() || !input->constant() || input->is_output()) continue;
+    if (const Value* twin = patch.memo<ConstantIndex>().twin_of(*input)) return patch.replace(*input, *twin);
+  }
+  return no_match;
+}
+
+struct NodeIndex {
+  std::unordered_multimap<size_t, const Node*> by_hash;
+};
+
+// An attribute that is spelled out hashes like its default.
+size_t hash_of(const Node& node) {
+  size_t hash = mix_hash(hash_of_bytes(std::span(node.inputs())), static_cast<size_t>(node.op()));
+  for (const Schema::AttributeFormal& formal : node.schema().attributes) {
+    if (const Attribute* attribute = node.attribute(formal.name))
+      hash = mix_hash(hash, quick_hash(*attribute));
+  }
+  return hash;
+}
+
+bool has_attributes_of(const Node& node, const Node& other) {
+  return std::ranges::all_of(other.attributes, [&](const Attribute& attribute) {
+    const Attribute* own = node.attribute(attribute.name);
+    return own && identical(*own, attribute);
+  });
+}
+
+// Some operators compute by which results are asked for, so those must agree too.
+bool computes_the_same(const Node& a, const Node& b) {
+  const auto both_or_neither = [](const Value* x, const Value* y) {
+    return x->name.empty() == y->name.empty();
+  };
+  return &a.schema() == &b.schema() && a.inputs() == b.inputs() &&
+         std::ranges::equal(a.outputs(), b.outputs(), both_or_neither) && has_attributes_of(a, b) &&
+         has_attributes_of(b, a);
+}
+
+Outcome merge_equal_nodes(const Node& node, Patch& patch) {
+  // An Identity that is still here gives an output its name.
+  if (!node.schema().is_defined() || !node.bodies().empty() || node.is(Op::Identity)) return no_match;
+  auto& index = patch.memo<NodeIndex>().by_hash;
+  const size_t hash = hash_of(node);
+  bool listed = false;
+  for (auto [entry, end] = index.equal_range(hash); entry != end;) {
+    const Node& other = *entry->second;
+    entry = other.is_attached() ? std::next(entry) : index.erase(entry);
+    listed = listed || &other == &node;
+    if (&other == &node || !other.is_attached() || !computes_the_same(node, other)) continue;
+    if (!is_deterministic(patch.model(), node)) return declined("it is random, or cannot be run");
+    if (is_available_at(other.output(), node)) return patch.replace(node, other);
+    if (is_available_at(node.output(), other)) return patch.replace(other, node);
+  }
+  if (!listed) index.emplace(hash, &node);
+  return no_match;
+}
+
+}  // namespace
+
+Rules duplicate_rules() {
+  return {
+      {"merge-equal-constants",
+       "two constants of the same type, shape and bits -> one",
+       {},
+       merge_equal_constants,
+       Stage::clean,
+       Accuracy::exact},
+      {"merge-equal-nodes", "f(x), f(x) -> one f(x)", {}, merge_equal_nodes, Stage::clean, Accuracy::exact},
+  };
+}
+
+}  // namespace onnxhone

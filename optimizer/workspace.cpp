@@ -1,0 +1,38 @@
+#include "optimizer/workspace.h"
+
+#include "ir/traversal.h"
+
+namespace onnxhone {
+namespace {
+
+// What one fold may cost. The memory is for the largest weights; growth is limited apart from this.
+constexpr RunLimits fold_limits{
+    .multiply_adds = 10'000'000'000, .body_runs = 10'000, .bytes = int64_t{8} << 30};
+
+}  // namespace
+
+NameSupply::NameSupply(const Graph& graph) {
+  names_.reserve(graph.nodes().size() + graph.initializers().size());
+  for_each_graph(graph, [&](const Graph& nested) {
+    for_each_value(nested, [&](const Value& value) { names_.try_emplace(value.name); });
+  });
+}
+
+std::string NameSupply::like(const std::string& name) {
+  const auto& [known, entry] = *names_.try_emplace(name).first;
+  const std::string& stem = entry.stem ? *entry.stem : known;
+  int64_t& suffix = names_[stem].last_suffix;
+  while (true) {
+    const auto [added, is_new] = names_.try_emplace(text_of(stem, "_", ++suffix), &stem);
+    if (is_new) return added->first;
+  }
+}
+
+Workspace::Workspace(Model& target, const OptimizerOptions& chosen)
+    : model(target),
+      options(chosen),
+      inference(target),
+      evaluator(target, fold_limits, chosen.threads),
+      names(*target.graph) {}
+
+}  // namespace onnxhone
