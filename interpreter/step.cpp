@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "interpreter/body_types.h"
 #include "interpreter/plan.h"
 #include "interpreter/semantics.h"
 #include "ir/convert.h"
@@ -105,6 +106,10 @@ std::vector<Datum> Step::run_body(const Graph& body, std::vector<Datum> inputs) 
       body_plans_[std::ranges::find(node_.bodies(), &body) - node_.bodies().begin()];
   if (!plan) plan = std::make_unique<Plan>(engine_, body);
   return run_plan(*plan, std::move(inputs));
+}
+
+std::vector<Type> Step::infer_body(const Graph& body, std::span<const Type> inputs) {
+  return body_types(engine_, body, inputs, captures_, operands_.subspan(node_.input_count()));
 }
 
 std::vector<Datum> Step::run_plan(Plan& plan, std::vector<Datum> inputs) {

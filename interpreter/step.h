@@ -55,6 +55,7 @@ class Step final : private KernelCall::Host {
   tuned::Team& team() override { return engine_.team; }
   const tuned::Build& build() const override { return *build_; }
   std::vector<Datum> run_body(const Graph& body, std::vector<Datum> inputs) override;
+  std::vector<Type> infer_body(const Graph& body, std::span<const Type> inputs) override;
   uint64_t next_seed() override;
   std::shared_ptr<const void>* cache_for(int input) override;
 

@@ -30,6 +30,7 @@ class KernelCall {
     virtual tuned::Team& team() = 0;
     virtual const tuned::Build& build() const = 0;
     virtual std::vector<Datum> run_body(const Graph& body, std::vector<Datum> inputs) = 0;
+    virtual std::vector<Type> infer_body(const Graph& body, std::span<const Type> inputs) = 0;
     virtual uint64_t next_seed() = 0;
     // Null unless the node will run again with the same tensor at this input.
     virtual std::shared_ptr<const void>* cache_for(int input) = 0;
@@ -89,6 +90,10 @@ class KernelCall {
 
   std::vector<Datum> run_body(std::string_view attribute, std::vector<Datum> inputs) const {
     return host_.run_body(node_.body(attribute), std::move(inputs));
+  }
+  // The types that its outputs would have, as far as they can be told. For a loop of no trips.
+  std::vector<Type> infer_body(std::string_view attribute, std::span<const Type> inputs) const {
+    return host_.infer_body(node_.body(attribute), inputs);
   }
 
   // Depends on the run's seed, on the name of the node's first output, and on how often the node has run.
