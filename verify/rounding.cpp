@@ -1,0 +1,75 @@
+#include "verify/rounding.h"
+
+#include <cmath>
+
+namespace onnxhone {
+namespace {
+
+constexpr int max_nudged_runs = 16;
+
+// Two sound runs have about the same error, but the RMS of few elements scatters widely.
+double max_ratio_for(double effective_count) { return 2 + 6 / std::sqrt(effective_count); }
+
+class Measurement {
+ public:
+  Measurement(Suspect& suspect, const std::vector<Tensor>& exact_run) : suspect_(suspect) {
+    // Without a float64 run, the original stands in for it and the nudged runs alone give the noise.
+    const Tensor* exact = tensor_in(exact_run);
+    exact_ = exact ? *exact : suspect.original;
+    error_ = error_against_exact(suspect.candidate);
+    suspect.max_ratio = max_ratio_for(error_.effective_count);
+    // The original may be exact by luck, but no result of arithmetic is expected to be.
+    add_noise(error_.magnitude * epsilon_of(suspect.original.type()) / 4);
+    add_noise(error_against_exact(suspect.original).rms);
+  }
+
+  void add_run(const std::vector<Tensor>& run) {
+    const Tensor* tensor = tensor_in(run);
+    if (tensor && !suspect_.is_rounding()) add_noise(error_against_exact(*tensor).rms);
+  }
+
+  // Whether further runs could still clear the suspect. The more have been made, the less the next may add.
+  bool is_open(int runs) const {
+    const double share = static_cast<double>(runs) / max_nudged_runs;
+    return !suspect_.is_rounding() && (runs < 2 || suspect_.ratio * share * share <= suspect_.max_ratio);
+  }
+
+ private:
+  const Tensor* tensor_in(const std::vector<Tensor>& run) const {
+    const bool fits =
+        suspect_.position < run.size() && run[suspect_.position].shape() == suspect_.original.shape();
+    return fits ? &run[suspect_.position] : nullptr;
+  }
+
+  RunError error_against_exact(const Tensor& tensor) const {
+    return error_of(tensor, exact_, suspect_.original, suspect_.candidate);
+  }
+
+  void add_noise(double rms) {
+    noise_ = std::max(noise_, rms);
+    suspect_.ratio = error_.rms == 0 ? 0 : error_.rms / noise_;
+    suspect_.relative_noise = noise_ == 0 ? 0 : noise_ / error_.magnitude;
+  }
+
+  Suspect& suspect_;
+  Tensor exact_;
+  RunError error_;
+  double noise_ = 0;
+};
+
+}  // namespace
+
+void measure_against_rounding(std::span<Suspect> suspects, Rerun rerun) {
+  if (suspects.empty()) return;
+  std::vector<Measurement> measurements;
+  for (const std::vector<Tensor> exact = rerun(0); Suspect& suspect : suspects) {
+    measurements.emplace_back(suspect, exact);
+  }
+  for (int runs = 0; runs < max_nudged_runs; ++runs) {
+    if (std::ranges::none_of(measurements, [&](const Measurement& one) { return one.is_open(runs); })) return;
+    const std::vector<Tensor> nudged = rerun(runs + 1);
+    for (Measurement& measurement : measurements) measurement.add_run(nudged);
+  }
+}
+
+}  // namespace onnxhone
