@@ -1,0 +1,106 @@
+#include "verify/operator_kinds.h"
+
+#include "kernels/registry.h"
+
+namespace onnxhone {
+namespace {
+
+using enum Op;
+
+bool has_trait(const Node& node, Trait any_of) {
+  const Operator* op = find_operator(node.schema());
+  return op && op->has(any_of);
+}
+
+// A cast to a narrower float is rounding like any other, unless all that follows is a cast back.
+bool cast_decides(const Node& node, std::span<const Datum> inputs) {
+  if (node.is(CastLike)) return inputs[1].is_tensor() && !is_ordinary_float(inputs[1].tensor().type());
+  const ElementType target = element_type_from_code(node.get<int64_t>("to"));
+  const Node* reader = node.output().sole_reader();
+  return !is_ordinary_float(target) || (is_half(target) && reader && reader->is(Cast));
+}
+
+bool other_domain_decides(const Node& node) {
+  const std::string& name = node.op_type();
+  return name.starts_with("TreeEnsemble") || name.ends_with("Classifier") || name == "Binarizer" ||
+         name.starts_with("DynamicQuantize") || name == "QuantizeLinear";
+}
+
+}  // namespace
+
+bool is_any(const Node& node, std::initializer_list<Op> ops) {
+  return std::ranges::count(ops, node.op()) > 0;
+}
+
+bool moves_input(const Node& node, int input) {
+  if (input == 0 && node.is(Identity)) return true;
+  return has_trait(node,
+                   input == 0 ? Trait::moves_first_input | Trait::moves_all_inputs : Trait::moves_all_inputs);
+}
+
+bool is_random(const Node& node) {
+  const Operator* op = find_operator(node.schema());
+  return op && op->is_random && op->is_random(node);
+}
+
+bool makes_decision(const Node& node, std::span<const Datum> inputs) {
+  if (is_random(node)) return true;
+  const auto is_real = [](const Datum& input) {
+    return input.is_tensor() && is_ordinary_float(input.tensor().type());
+  };
+  if (std::ranges::none_of(inputs, is_real)) return false;
+  switch (node.op()) {
+    case Cast:
+    case CastLike: return cast_decides(node, inputs);
+    case MaxPool: return node.has_output(1) && node.output(1).is_used();
+    case GridSample: return node.get<std::string>("mode", "") == "nearest";
+    case Other: return other_domain_decides(node);
+    default:
+      return is_any(node, {ArgMax,
+                           ArgMin,
+                           TopK,
+                           Hardmax,
+                           Round,
+                           Floor,
+                           Ceil,
+                           Sign,
+                           Mod,
+                           Equal,
+                           Less,
+                           LessOrEqual,
+                           Greater,
+                           GreaterOrEqual,
+                           NonMaxSuppression,
+                           NonZero,
+                           Unique,
+                           QuantizeLinear,
+                           DynamicQuantizeLinear,
+                           ThresholdedRelu,
+                           Shrink,
+                           BitCast,
+                           Range,
+                           Resize,
+                           Upsample,
+                           RoiAlign,
+                           MaxRoiPool});
+  }
+}
+
+bool decides_on(const Node& node, int input) {
+  if (is_any(node, {RandomNormalLike, RandomUniformLike})) return false;
+  if (node.is(CastLike)) return input == 0;
+  return input > 0 || only_decides(node);
+}
+
+bool only_decides(const Node& node) {
+  return !is_any(node, {Resize, Upsample, GridSample, RoiAlign, MaxRoiPool});
+}
+
+bool rounds_input(const Node& node, int input) {
+  if (is_any(node, {Add, Sub, Mul, Div, Sum, Mean})) return true;
+  return input == 0 && find_operator(node.schema()) && !moves_input(node, 0) &&
+         !has_trait(node, Trait::self_typed | Trait::ignores_elements) &&
+         !is_any(node, {Cast, CastLike, Neg, Abs, Relu, Clip, Min, Max, MaxPool, Pad, Dropout, OneHot});
+}
+
+}  // namespace onnxhone
