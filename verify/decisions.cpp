@@ -1,0 +1,104 @@
+#include "verify/decisions.h"
+
+#include <cmath>
+
+#include "verify/chunks.h"
+#include "verify/comparison.h"
+#include "verify/operator_kinds.h"
+
+namespace onnxhone {
+namespace {
+
+// Roughly, in the time of a multiply-add.
+constexpr int64_t work_per_node = 100'000;
+constexpr int64_t work_per_element = 30;
+
+bool is_real(const Datum& datum) { return datum.is_tensor() && is_ordinary_float(datum.tensor().type()); }
+
+// Away from 0 only where that cannot overflow.
+Tensor nudged(const Tensor& tensor, std::mt19937_64& random) {
+  const double epsilon = epsilon_of(tensor.type());
+  const double safe = tensor.type() == ElementType::float16 ? 0x1p15 : 0x1p126;
+  return map_elements(tensor, [&](double value) {
+    const double change = value * epsilon * (2 * unit_fraction(random()) - 1);
+    return std::abs(value) < safe ? value + change : value;
+  });
+}
+
+}  // namespace
+
+void DecisionObserver::before(const Node& node, std::span<Datum> inputs) {
+  if (!makes_decision(node, inputs)) return;
+  deciding_ = &node;
+  std::vector<int> operands;
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (is_real(inputs[i]) && decides_on(node, i)) operands.push_back(i);
+  }
+  decide(node, inputs, operands);
+}
+
+void DecisionObserver::after(const Node& node, std::span<Datum> results) {
+  if (&node != deciding_) return;
+  deciding_ = nullptr;
+  decided(node, results);
+}
+
+void Recorder::before(const Node& node, std::span<Datum> inputs) {
+  if (node.is(Op::If) && inputs[0].is_tensor() && inputs[0].tensor().size() == 1 &&
+      !node.input(0).constant()) {
+    branches_[to_text(node)][to_int(inputs[0].tensor()) != 0] = true;
+  }
+  DecisionObserver::before(node, inputs);
+}
+
+void Recorder::after(const Node& node, std::span<Datum> results) {
+  DecisionObserver::after(node, results);
+  work_ += work_per_node;
+  for (const Datum& result : results)
+    work_ += result.is_tensor() ? work_per_element * result.tensor().size() : 0;
+  if (work_ > max_work_)
+    throw TooCostly(text_of("the run would take longer than the limit of ", max_work_, " multiply-adds"));
+}
+
+void Recorder::decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) {
+  for (const int input : operands) {
+    decisions_.operands.push_back({decisions_.steps.size(), input, inputs[input].tensor()});
+  }
+  Decisions::Step& step = decisions_.steps.emplace_back(node.op(), node.output().name, to_text(node));
+  if (!is_random(node) || std::ranges::none_of(node.outputs(), &Value::is_used)) return;
+  step.is_random = true;
+  step.attributes = node.attributes;
+  step.inputs.assign(inputs.begin(), inputs.end());
+}
+
+void Recorder::decided(const Node& node, std::span<Datum> results) {
+  if (only_decides(node)) decisions_.steps.back().results.assign(results.begin(), results.end());
+}
+
+Replayer::Replayer(const Decisions& decisions, std::optional<uint64_t> nudge_seed) : decisions_(decisions) {
+  if (nudge_seed) nudges_.emplace(*nudge_seed);
+}
+
+void Replayer::before(const Node& node, std::span<Datum> inputs) {
+  DecisionObserver::before(node, inputs);
+  if (!nudges_ || (is_deciding() && only_decides(node))) return;
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (is_real(inputs[i]) && rounds_input(node, i)) inputs[i] = nudged(inputs[i].tensor(), *nudges_);
+  }
+}
+
+void Replayer::decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) {
+  require(next_step_ < decisions_.steps.size() && decisions_.steps[next_step_].name == node.output().name,
+          "the run takes another path");
+  for (const int input : operands) {
+    operands_.push_back(inputs[input].tensor());
+    inputs[input] = decisions_.operands.at(operands_.size() - 1).tensor;
+  }
+}
+
+// A float64 run would divide by a quantizer's scale more exactly, and so round some elements the other way.
+void Replayer::decided(const Node& /*node*/, std::span<Datum> results) {
+  std::ranges::copy(decisions_.steps[next_step_++].results, results.begin());
+}
+
+}  // namespace onnxhone

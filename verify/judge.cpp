@@ -1,0 +1,243 @@
+#include "verify/judge.h"
+
+#include <cmath>
+
+#include "ir/hash.h"
+
+namespace onnxhone {
+namespace {
+
+// Where rounding changes a value by more than this share, the user should know how blunt the check was.
+constexpr double notable_noise = 0.05;
+constexpr size_t max_listed_branches = 3;
+
+std::optional<Tolerance> tolerance_of(const VerifyOptions& options) {
+  if (!options.rtol && !options.atol) return std::nullopt;
+  return Tolerance{options.rtol.value_or(0), options.atol.value_or(0)};
+}
+
+bool any_tensor(const Datum& datum, FunctionRef<bool(const Tensor&)> test) {
+  return std::ranges::any_of(tensors_in(datum), test);
+}
+
+bool overflows(const Datum& output) {
+  return any_tensor(output, [](const Tensor& tensor) { return !is_finite(tensor); });
+}
+
+// An empty optional is a result like any other.
+bool holds_number(const Datum& output) {
+  return output.is_nothing() || any_tensor(output, [](const Tensor& tensor) { return has_number(tensor); });
+}
+
+void add_difference(OutputError& error, const Difference& difference) {
+  if (difference.max_absolute == 0) return;
+  error.max_absolute = std::max(error.max_absolute, difference.max_absolute);
+  // Against an original of zeros, any error is all of the value.
+  const double scale = difference.scale() > 0 ? difference.scale() : difference.max_absolute;
+  error.max_relative = std::max(error.max_relative, difference.max_absolute / scale);
+}
+
+std::string two_digits(double number) {
+  if (!std::isfinite(number)) return to_text(number);
+  return to_text(number < 10 ? std::round(10 * number) / 10 : std::round(number));
+}
+
+}  // namespace
+
+Judge::Judge(const Model& original, const Model& candidate, const Interface& interface,
+             const VerifyOptions& options)
+    : original_(original),
+      interface_(interface),
+      options_(options),
+      tolerance_(tolerance_of(options)),
+      original_runner_(original, run_options(false)),
+      candidate_runner_(candidate, run_options(false)) {}
+
+RunOptions Judge::run_options(bool float64) const {
+  return {.threads = options_.threads,
+          .isa = options_.isa,
+          .float64 = float64,
+          .seed = options_.inputs.seed,
+          .limits = options_.limits};
+}
+
+Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> announce) {
+  Decisions decisions;
+  Recorder recorder(decisions, branches_, options_.limits.multiply_adds);
+  Finding finding;
+  std::vector<Datum> ours;
+  std::vector<Datum> theirs;
+  const auto attempt = [&](std::string_view model, Finding::Kind on_error, FunctionRef<void()> run) {
+    announce(text_of("running the ", model));
+    try {
+      run();
+    } catch (const Unsupported& error) {
+      finding = {Finding::Kind::unsupported, text_of("in the ", model, ", ", error.what())};
+    } catch (const Error& error) {
+      finding = {on_error, text_of("the ", model, " fails: ", error.what())};
+    }
+    return finding.kind == Finding::Kind::agrees;
+  };
+
+  attempt("original", Finding::Kind::misfit, [&] { ours = original_runner_.run(draw.feeds, &recorder); });
+  work_ += recorder.work() + original_runner_.multiply_adds();
+  if (finding.kind != Finding::Kind::agrees) return finding;
+  // A sound fusion, such as that of Softplus, need not overflow where its parts do.
+  if (draw.style == ValueStyle::wide && std::ranges::any_of(ours, overflows)) {
+    return {Finding::Kind::misfit, "the original overflows"};
+  }
+  Follower follower(decisions, tolerance_);
+  if (!attempt("candidate", Finding::Kind::differs, [&] { theirs = run_candidate(draw, follower); }))
+    return finding;
+  if (unpaired_step_.empty()) unpaired_step_ = follower.first_unpaired();
+
+  std::vector<Checkpoint> checkpoints;
+  for (const auto& [position, tensor] : follower.pairs()) {
+    const Decisions::Operand& operand = decisions.operands[position];
+    checkpoints.push_back({text_of("input ", operand.input, " of ", decisions.steps[operand.step].label),
+                           nullptr,
+                           {position, operand.tensor, tensor}});
+  }
+  finding.cause = add_outputs(ours, theirs, decisions.operands.size(), checkpoints);
+  if (finding.cause.empty()) {
+    finding.cause = judge(checkpoints, [&](int number) {
+      announce(number == 0 ? "running the original in float64" : "measuring the original's rounding");
+      return rerun(draw, decisions, number);
+    });
+  }
+  if (!finding.cause.empty()) finding.kind = Finding::Kind::differs;
+  std::ranges::transform(ours, std::back_inserter(finding.has_numbers), holds_number);
+  return finding;
+}
+
+// Returns the outputs in the original's order.
+std::vector<Datum> Judge::run_candidate(const Draw& draw, Follower& follower) {
+  std::vector<NamedDatum> feeds = draw.feeds;
+  for (NamedDatum& feed : feeds) {
+    const auto renamed = interface_.renamed_inputs.find(feed.name);
+    if (renamed != interface_.renamed_inputs.end()) feed.name = renamed->second;
+  }
+  const std::vector<Datum> outputs = candidate_runner_.run(feeds, &follower);
+  std::vector<Datum> ordered;
+  for (const size_t position : interface_.outputs) ordered.push_back(outputs[position]);
+  return ordered;
+}
+
+// Returns the operands of the decisions, then the tensors in the outputs.
+std::vector<Tensor> Judge::rerun(const Draw& draw, const Decisions& decisions, int number) {
+  RunOptions options = run_options(number == 0);
+  if (options.float64)
+    options.limits.bytes += std::min(options.limits.bytes, INT64_MAX - options.limits.bytes);
+  Replayer replayer(decisions, number == 0 ? std::nullopt : std::optional(mix_hash(number, options.seed)));
+  try {
+    const std::vector<Datum> outputs = Interpreter(original_, options).run(draw.feeds, &replayer);
+    std::vector<Tensor> tensors = replayer.take_operands();
+    for (const Datum& output : outputs) std::ranges::move(tensors_in(output), std::back_inserter(tensors));
+    return tensors;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// Returns how the types or shapes differ, if they do. The first tensor is at `position` in a rerun.
+std::string Judge::add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t position,
+                               std::vector<Checkpoint>& list) {
+  if (errors_.empty()) {
+    for (const Value* output : original_.graph->outputs()) errors_.push_back({output->name});
+  }
+  for (size_t i = 0; i < ours.size(); ++i) {
+    const std::string label = text_of("the output ", quote(errors_[i].name));
+    if (outline(ours[i]) != outline(theirs[i])) {
+      errors_[i].agrees = false;
+      return text_of(label, " is ", outline(ours[i]), " in the original and ", outline(theirs[i]),
+                     " in the candidate");
+    }
+    const std::vector<Tensor> partners = tensors_in(theirs[i]);
+    for (size_t item = 0; const Tensor& tensor : tensors_in(ours[i])) {
+      list.push_back({ours[i].is_tensor() ? label : text_of("tensor ", item, " of ", label),
+                      &errors_[i],
+                      {position++, tensor, partners[item]}});
+      ++item;
+    }
+  }
+  return "";
+}
+
+bool Judge::is_suspect(const Checkpoint& checkpoint) const {
+  const Difference& difference = checkpoint.difference;
+  if (tolerance_ || difference.is_within_ulps(checkpoint.tensors.original.type())) return false;
+  // A large model pays for float64 once, as long as later draws differ by about as little.
+  const auto sound = sound_differences_.find(checkpoint.label);
+  return work_ < cheap_work || sound == sound_differences_.end() ||
+         difference.relative_rms > 1.5 * sound->second;
+}
+
+// Returns the first difference that is not rounding, if there is one.
+std::string Judge::judge(std::vector<Checkpoint>& checkpoints, Rerun rerun) {
+  std::string cause;
+  const auto convict = [&](const Checkpoint& checkpoint, int64_t position, std::string_view detail) {
+    if (checkpoint.output) checkpoint.output->agrees = false;
+    if (!cause.empty()) return;
+    const Suspect& tensors = checkpoint.tensors;
+    cause = text_of(checkpoint.label, " differs", detail, ": ",
+                    describe_element(tensors.original, tensors.candidate, position));
+  };
+
+  std::vector<const Checkpoint*> doubtful;
+  std::vector<Suspect> suspects;
+  for (Checkpoint& checkpoint : checkpoints) {
+    const Difference& difference = checkpoint.difference =
+        compare(checkpoint.tensors.original, checkpoint.tensors.candidate, tolerance_);
+    if (checkpoint.output) add_difference(*checkpoint.output, difference);
+    if (difference.mismatch) {
+      convict(checkpoint, *difference.mismatch, tolerance_ ? " by more than --rtol and --atol allow" : "");
+    } else if (is_suspect(checkpoint)) {
+      doubtful.push_back(&checkpoint);
+      suspects.push_back(checkpoint.tensors);
+    }
+  }
+
+  measure_against_rounding(suspects, rerun);
+  for (size_t i = 0; i < suspects.size(); ++i) {
+    const Checkpoint& checkpoint = *doubtful[i];
+    const Suspect& suspect = suspects[i];
+    if (OutputError* output = checkpoint.output) {
+      output->error_ratio = std::max(output->error_ratio.value_or(0), suspect.ratio);
+    }
+    if (!suspect.is_rounding()) {
+      convict(checkpoint, checkpoint.difference.max_position,
+              text_of(" by ", two_digits(suspect.ratio), " times the original's rounding error"));
+    } else if (suspect.relative_noise > notable_noise &&
+               checkpoint.difference.max_absolute > notable_noise * checkpoint.difference.scale()) {
+      noisy_value_ = checkpoint.label;
+    } else {
+      sound_differences_[checkpoint.label] = checkpoint.difference.relative_rms;
+    }
+  }
+  return cause;
+}
+
+Strings Judge::notes() const {
+  Strings untaken;
+  for (const auto& [node, taken] : branches_) {
+    if (taken[0] != taken[1])
+      untaken.push_back(text_of("the ", taken[0] ? "then" : "else", " branch of ", node));
+  }
+  Strings notes;
+  if (const size_t count = untaken.size(); count > max_listed_branches) {
+    untaken.resize(max_listed_branches);
+    untaken.push_back(text_of("and ", count - max_listed_branches, " more"));
+  }
+  if (!untaken.empty()) notes.push_back(text_of("No input took ", join(untaken, ", "), "."));
+  if (!unpaired_step_.empty()) {
+    notes.push_back(text_of("What flows into the candidate's ", unpaired_step_,
+                            " is like nothing in the original, so it was judged only by the outputs."));
+  }
+  if (!noisy_value_.empty()) {
+    notes.push_back(text_of("Rounding alone changes ", noisy_value_,
+                            " so much that a fault could hide in it. Real inputs (--inputs) may do better."));
+  }
+  return notes;
+}
+
+}  // namespace onnxhone

@@ -1,0 +1,78 @@
+// Runs both models on one draw at a time, and keeps the score.
+#pragma once
+
+#include "interpreter/interpreter.h"
+#include "verify/follower.h"
+#include "verify/generator.h"
+#include "verify/interface.h"
+#include "verify/rounding.h"
+#include "verify/verify.h"
+
+namespace onnxhone {
+
+// The work, in the time of a multiply-add, that is too little to be worth saving: some 50 ms.
+inline constexpr int64_t cheap_work = 2'500'000'000;
+
+struct Finding {
+  enum class Kind {
+    agrees,
+    differs,
+    // The original does not run on these inputs. Others may do.
+    misfit,
+    // We cannot run one of the models.
+    unsupported,
+  };
+
+  Kind kind = Kind::agrees;
+  std::string cause;
+  // For each output, whether the original gave a number to compare.
+  std::vector<bool> has_numbers;
+};
+
+class Judge {
+ public:
+  Judge(const Model& original, const Model& candidate, const Interface& interface,
+        const VerifyOptions& options);
+
+  // `announce` is told of each run.
+  Finding try_draw(const Draw& draw, FunctionRef<void(std::string_view)> announce);
+
+  // Of the original's runs so far, in the time of a multiply-add.
+  int64_t work() const { return work_; }
+  // Empty until something has been compared.
+  const std::vector<OutputError>& errors() const { return errors_; }
+  Strings notes() const;
+
+ private:
+  // A tensor on which the two runs are compared: one in an output, or an operand of a decision.
+  struct Checkpoint {
+    std::string label;
+    // Null for an operand.
+    OutputError* output;
+    Suspect tensors;
+    Difference difference;
+  };
+
+  RunOptions run_options(bool float64) const;
+  std::vector<Datum> run_candidate(const Draw& draw, Follower& follower);
+  std::vector<Tensor> rerun(const Draw& draw, const Decisions& decisions, int number);
+  std::string add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t position,
+                          std::vector<Checkpoint>& list);
+  std::string judge(std::vector<Checkpoint>& checkpoints, Rerun rerun);
+  bool is_suspect(const Checkpoint& checkpoint) const;
+
+  const Model& original_;
+  const Interface& interface_;
+  const VerifyOptions& options_;
+  const std::optional<Tolerance> tolerance_;
+  Interpreter original_runner_, candidate_runner_;
+
+  int64_t work_ = 0;
+  std::vector<OutputError> errors_;
+  // By label, the relative difference that was measured to be rounding.
+  std::map<std::string, double> sound_differences_;
+  Branches branches_;
+  std::string unpaired_step_, noisy_value_;
+};
+
+}  // namespace onnxhone

@@ -1,0 +1,155 @@
+#include "verify/verify.h"
+
+#include <cmath>
+
+#include "interpreter/semantics.h"
+#include "verify/judge.h"
+
+namespace onnxhone {
+namespace {
+
+// The work after which a search for inputs that fit gives up, in the time of a multiply-add.
+constexpr int64_t max_search_work = 40 * cheap_work;
+constexpr size_t least_search_trials = 4;
+
+// The operators that we cannot run, as a reason. Empty if there are none.
+std::string unsupported_operators(const Model& model, std::string_view role) {
+  Strings labels;
+  for (const Node* node : unsupported_nodes(model)) labels.push_back(operator_label(*node));
+  if (labels.empty()) return "";
+  return text_of("onnxhone cannot run the ", labels.size() == 1 ? "operator " : "operators ",
+                 join(labels, ", "), " in the ", role, ".");
+}
+
+std::string sentence(std::string text) { return text.ends_with('.') ? text : text + '.'; }
+
+// The trials of one verification.
+class Series {
+ public:
+  Series(const Model& original, const Model& candidate, const Interface& interface,
+         const VerifyOptions& options)
+      : options_(options),
+        generator_(original, options.inputs, interface.overridable, options.limits.bytes),
+        judge_(original, candidate, interface, options),
+        checked_outputs_(interface.outputs.size()) {}
+
+  Verification run() && {
+    while (result_.reason.empty() && wants_trial()) run_trial();
+    if (result_.reason.empty() && agreements_ > 0) {
+      result_.verdict = Verdict::equal;
+    } else if (result_.reason.empty()) {
+      result_.reason = text_of("no inputs were found that check anything.", generator_.advice(), "\nOn ",
+                               result_.trials[0].inputs, ", ", sentence(result_.trials[0].skipped));
+    }
+    add_errors();
+    if (result_.verdict == Verdict::equal) add_notes();
+    return std::move(result_);
+  }
+
+ private:
+  bool wants_trial() const {
+    if (generator_.is_exhausted()) return false;
+    if (agreements_ >= generator_.least_draws()) return judge_.work() < cheap_work;
+    return result_.trials.size() < least_search_trials || judge_.work() < max_search_work;
+  }
+
+  Finding try_draw(const Draw& draw) {
+    int runs = 0;
+    return judge_.try_draw(draw, [&](std::string_view activity) {
+      // A trial is two runs, and at times more.
+      const double done = agreements_ + 1 - std::pow(0.6, runs++);
+      share_done_ = std::max(share_done_, std::min(1.0, done / generator_.least_draws()));
+      if (options_.progress) options_.progress(activity, share_done_);
+    });
+  }
+
+  void run_trial() {
+    Draw draw;
+    Finding finding;
+    try {
+      draw = generator_.draw();
+      finding = try_draw(draw);
+    } catch (const Error& error) {
+      finding = {Finding::Kind::unsupported, error.what()};
+    }
+    if (finding.kind == Finding::Kind::agrees && !checks_anything(finding)) {
+      finding = {Finding::Kind::misfit, "the original's outputs are all NaN or empty"};
+    }
+    Trial& trial = result_.trials.emplace_back(to_text(draw));
+    if (finding.kind == Finding::Kind::differs) {
+      result_.verdict = Verdict::different;
+      result_.reason =
+          text_of(sentence(finding.cause), draw.feeds.empty() ? "" : text_of("\nInputs: ", draw, "."));
+    } else if (finding.kind == Finding::Kind::agrees) {
+      ++agreements_;
+      generator_.accept();
+    } else {
+      trial.skipped = finding.cause;
+      // A later draw may be past the limits by its larger sizes alone.
+      if (finding.kind == Finding::Kind::unsupported && result_.trials.size() == 1) {
+        result_.reason = sentence(finding.cause) + generator_.advice_on_cost();
+      }
+      generator_.reject();
+    }
+  }
+
+  // Marks the outputs that the trial checked.
+  bool checks_anything(const Finding& finding) {
+    bool any = checked_outputs_.empty();
+    for (size_t i = 0; i < checked_outputs_.size(); ++i) {
+      if (finding.has_numbers[i] || generator_.is_output_fixed(i)) any = checked_outputs_[i] = true;
+    }
+    return any;
+  }
+
+  void add_errors() {
+    result_.outputs = judge_.errors();
+    for (const OutputError& output : result_.outputs) {
+      result_.max_absolute_error = std::max(result_.max_absolute_error, output.max_absolute);
+      result_.max_relative_error = std::max(result_.max_relative_error, output.max_relative);
+      result_.error_ratio = std::max(result_.error_ratio, output.error_ratio);
+    }
+  }
+
+  void add_notes() {
+    result_.notes = judge_.notes();
+    Strings unchecked;
+    for (size_t i = 0; i < checked_outputs_.size(); ++i) {
+      if (!checked_outputs_[i]) unchecked.push_back(quote(result_.outputs[i].name));
+    }
+    if (unchecked.empty()) return;
+    result_.notes.push_back(
+        text_of("These outputs were always NaN or empty: ", join(unchecked, ", "), ".", generator_.advice()));
+  }
+
+  const VerifyOptions& options_;
+  InputGenerator generator_;
+  Judge judge_;
+  Verification result_;
+  std::vector<bool> checked_outputs_;
+  int agreements_ = 0;
+  double share_done_ = 0;
+};
+
+}  // namespace
+
+std::string to_text(Verdict verdict) {
+  if (verdict == Verdict::not_checked) return "not_checked";
+  return verdict == Verdict::equal ? "equal" : "different";
+}
+
+Verification verify(const Model& original, const Model& candidate, const VerifyOptions& options) {
+  check_input_spec(original, options.inputs);
+  require(options.rtol.value_or(0) >= 0 && options.atol.value_or(0) >= 0,
+          "--rtol and --atol must not be negative.");
+  const Interface interface = pair_interfaces(original, candidate);
+  if (!interface.mismatch.empty()) return {.verdict = Verdict::different, .reason = interface.mismatch};
+
+  Verification result{.reason = unsupported_operators(original, "original")};
+  if (result.reason.empty()) result.reason = unsupported_operators(candidate, "candidate");
+  if (result.reason.empty()) result = Series(original, candidate, interface, options).run();
+  result.notes.insert(result.notes.begin(), interface.notes.begin(), interface.notes.end());
+  return result;
+}
+
+}  // namespace onnxhone
