@@ -1,6 +1,7 @@
 #include "kernels/tuned/padded_plane.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace onnxhone::tuned {
 namespace {
@@ -10,15 +11,12 @@ namespace {
 struct AxisLayout {
   explicit AxisLayout(const WindowAxis& axis)
       : length(axis.output + (axis.dilated_kernel() - 1) / axis.stride) {
-    std::vector<int64_t> residues;
+    const int64_t period = axis.stride / std::gcd(axis.stride, axis.dilation);
     for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-      const int64_t reach = tap * axis.dilation;
-      const int64_t phase = std::ranges::find(residues, reach % axis.stride) - residues.begin();
-      if (phase == std::ssize(residues)) residues.push_back(reach % axis.stride);
-      taps.push_back(phase * length + reach / axis.stride);
+      taps.push_back(tap % period * length + tap * axis.dilation / axis.stride);
     }
-    for (const int64_t residue : residues) {
-      add_phase(axis, residue - axis.pad_begin);
+    for (int64_t tap = 0; tap < std::min(period, axis.kernel); ++tap) {
+      add_phase(axis, tap * axis.dilation % axis.stride - axis.pad_begin);
       size += length;
     }
   }
@@ -67,7 +65,7 @@ std::vector<PaddedPlane::Row> nest_rows(const std::vector<PaddedPlane::Row>& out
 
 std::vector<int64_t> first_integers(int64_t count) {
   std::vector<int64_t> integers(count);
-  for (int64_t i = 0; i < count; ++i) integers[i] = i;
+  std::iota(integers.begin(), integers.end(), 0);
   return integers;
 }
 

@@ -23,7 +23,6 @@ struct PaddedPlane {
     int64_t count;
   };
 
-  // No axis may have an empty output.
   explicit PaddedPlane(std::span<const WindowAxis> window);
 
   int64_t size = 0;

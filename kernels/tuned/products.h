@@ -52,6 +52,9 @@ struct Epilogue {
   T high = std::numeric_limits<T>::infinity();
 };
 
+// Up to this many rows or columns, dot products beat tiles that would be mostly empty or need transposing.
+inline constexpr int64_t few_vectors = 4;
+
 // Where one product of a batch finds its matrices, in elements.
 struct BatchOffsets {
   int64_t a = 0;

@@ -11,9 +11,6 @@
 namespace onnxhone::tuned {
 namespace {
 
-// Up to this many rows or columns, dot products beat tiles that would be mostly empty or need transposing.
-constexpr int64_t few_vectors = 4;
-
 // Up to this many rows, fetching b from memory takes a good part of the time.
 constexpr int64_t few_rows = 96;
 
@@ -40,6 +37,11 @@ int64_t dot_columns(const Product<T>& product) {
   if (product.columns <= few_vectors) return product.columns;
   const int64_t rest = product.columns % lanes<T>;
   return rest <= lanes<T> / 4 ? rest : 0;
+}
+
+template <class T>
+bool has_dense_columns(const Product<T>& product) {
+  return product.b.row_stride == 1 && product.b.column_stride == product.depth;
 }
 
 // One region of one product, block by block.
@@ -69,8 +71,8 @@ class BlockedProduct {
  private:
   // The depth of the blocks sets the order of summation, so it depends on the product and not on the region.
   void choose_blocks() {
-    const bool streams = !writer_ && product_.rows <= few_rows && product_.b.column_stride == 1 &&
-                         product_.columns > 4 * panel_width<T>;
+    const bool streams = !writer_ && product_.rows <= few_rows && product_.columns > 4 * panel_width<T> &&
+                         (product_.b.column_stride == 1 || has_dense_columns(product_));
     const BlockLimits limits = streams ? level1_block : level2_block;
     depth_ = even_share(product_.depth, limits.depth, lanes<T>);
     depth_blocks_ = divide_up(product_.depth, depth_);
@@ -79,11 +81,12 @@ class BlockedProduct {
     const int64_t panel_bytes = std::max(depth_, limits.depth / 2) * panel_width<T> * sizeof(T);
     width_ = even_share(region_.columns, limits.bytes / panel_bytes * panel_width<T>, panel_width<T>);
     column_blocks_ = divide_up(region_.columns, width_);
-    row_major_order_ = streams && !product_.packed_b;
+    row_major_order_ = streams && !product_.packed_b && product_.b.column_stride == 1;
+    fetches_columns_ = streams && !product_.packed_b && !row_major_order_;
   }
 
   void choose_prefetching() {
-    if (writer_ || (!product_.packed_b && product_.b.column_stride != 1)) return;
+    if (writer_ || !(product_.packed_b || product_.b.column_stride == 1 || fetches_columns_)) return;
     const int64_t element_size = product_.packed_b ? sizeof(T) : product_.b.elements.element_size;
     const int64_t lines = divide_up(panel_width<T> * element_size, cache_line);
     lines_per_strip_ = divide_up(lines, strips_);
@@ -103,6 +106,13 @@ class BlockedProduct {
     const int64_t column = block.column + offset;
     if (!product_.packed_b) return rows_of(product_.b.from(block.row, column));
     return rows_at(product_.packed_b + column * product_.depth + block.row * panel_width<T>, panel_width<T>);
+  }
+
+  // The dense columns of a panel are one run of memory. It is fetched in order, a piece per block, while the
+  // columns before it are in use.
+  Rows later_columns(const Block& block, int64_t offset) const {
+    const int64_t column = std::min(block.column + offset + width_, product_.columns - panel_width<T>);
+    return rows_of<T>({product_.b.from(0, column).elements + block.row * panel_width<T>, panel_width<T>});
   }
 
   Rows panel(const Block& block, int64_t offset) const {
@@ -152,7 +162,7 @@ class BlockedProduct {
   Prefetch ahead(const Block& next, int64_t strip, int64_t offset) const {
     const int64_t turn = strip - first_fetching_strip_;
     if (offset >= next.width || turn < 0 || turn >= fetching_strips_) return {};
-    const Rows rows = stored_panel(next, offset);
+    const Rows rows = fetches_columns_ ? later_columns(next, offset) : stored_panel(next, offset);
     return {{rows.start + (turn * lines_per_strip_ + 1) * cache_line - 1, rows.stride}, lines_per_strip_};
   }
 
@@ -196,6 +206,7 @@ class BlockedProduct {
   int64_t depth_blocks_ = 0;
   int64_t column_blocks_ = 0;
   bool row_major_order_ = false;
+  bool fetches_columns_ = false;
   int64_t first_fetching_strip_ = 0;
   int64_t fetching_strips_ = 0;
   int64_t lines_per_strip_ = 0;
