@@ -2,6 +2,8 @@
 
 namespace onnxhone {
 
-Operators linear_operators() { return joined({}); }
+Operators linear_operators() {
+  return joined({convolution_operators(), matmul_operators(), pool_operators()});
+}
 
 }  // namespace onnxhone

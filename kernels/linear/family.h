@@ -7,4 +7,8 @@ namespace onnxhone {
 
 Operators linear_operators();
 
+Operators convolution_operators();
+Operators matmul_operators();
+Operators pool_operators();
+
 }  // namespace onnxhone
