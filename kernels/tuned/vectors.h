@@ -49,9 +49,12 @@ enum class Unary {
   tanh,          // 3 ulps
   erf,           // 2 ulps
   sigmoid,       // 3 ulps
+  softplus,      // log(1 + e^x); 5 ulps
+  elu,           // beta * (x < 0 ? alpha * (e^x - 1) : x); 3 ulps
   hard_sigmoid,  // min(max(alpha * x + beta, 0), 1); each step rounded correctly
   hard_swish,    // x * hard_sigmoid(x), with alpha = 1/6 and beta = 1/2; 3 ulps of x
   swish,         // x * sigmoid(alpha * x); 3 ulps of x
+  mish,          // x * tanh(softplus(x)); 3 ulps of x
   gelu,          // x * (1 + erf(x / sqrt(2))) / 2; 3 ulps of x
   gelu_tanh,     // x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))) / 2; 3 ulps of x
 };

@@ -1,5 +1,5 @@
-// exp, tanh, erf and the sigmoid on packets, without branches. kernels/tuned/vectors.h states their errors,
-// and bench/fit_polynomials.py derives the coefficients.
+// exp and the functions built on it, on packets, without branches. kernels/tuned/vectors.h states their
+// errors, and bench/fit_polynomials.py derives the coefficients.
 #pragma once
 
 #include <array>
@@ -90,12 +90,31 @@ class Elementary {
     return vanishes ? P{} : times_power_of_two(rest + T{1}, n);
   }
 
-  // (e^2x - 1) / (e^2x + 1), with e^2x - 1 found without cancellation.
-  static P tanh(P x) {
-    const auto [n, rest] = reduce(at_most(simd::pabs(x), Table::tanh_limit) * T{2});
+  // e^x - 1, without cancellation, for x <= 2 * tanh_limit.
+  static P expm1(P x) {
+    const auto [n, rest] = reduce(at_least(x, -2 * Table::tanh_limit));
     const P power = power_of_two(n);
-    const P excess = multiply_add(power, rest, power - T{1});
+    return multiply_add(power, rest, power - T{1});
+  }
+
+  // (e^2x - 1) / (e^2x + 1)
+  static P tanh(P x) {
+    const P excess = expm1(at_most(simd::pabs(x), Table::tanh_limit) * T{2});
     return with_sign_of(x, excess / (excess + T{2}));
+  }
+
+  // max(x, 0) + log(1 + e^-|x|). The last term restores what rounding 1 + e^-|x| lost.
+  static P softplus(P x) {
+    const P decay = exp(-simd::pabs(x));
+    const P sum = decay + T{1};
+    return at_least(x, 0) + (simd::plog(sum) + (decay - (sum - T{1})) / sum);
+  }
+
+  // tanh(softplus(x)) = ((1 + e^x)^2 - 1) / ((1 + e^x)^2 + 1)
+  static P tanh_of_softplus(P x) {
+    const P power = exp(at_most(x, Table::tanh_limit));
+    const P excess = power * (power + T{2});
+    return excess / (excess + T{2});
   }
 
   static P erf(P x) {

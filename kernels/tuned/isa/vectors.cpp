@@ -45,6 +45,9 @@ void unary(const UnaryFunction<T>& function, const T* input, T* output, int64_t 
     case Unary::tanh: return apply([](P x) { return Math::tanh(x); });
     case Unary::erf: return apply([](P x) { return Math::erf(x); });
     case Unary::sigmoid: return apply([](P x) { return Math::sigmoid(x); });
+    case Unary::softplus: return apply([](P x) { return Math::softplus(x); });
+    case Unary::elu: return apply([=](P x) { return (x < T{0} ? Math::expm1(x) * alpha : x) * beta; });
+    case Unary::mish: return apply([](P x) { return x * Math::tanh_of_softplus(x); });
     case Unary::hard_sigmoid: return apply([=](P x) { return clip_to_unit(x * alpha + beta); });
     case Unary::hard_swish: return apply([=](P x) { return x * clip_to_unit(x * (T{1} / 6) + T{0.5}); });
     case Unary::swish: return apply([=](P x) { return x * Math::sigmoid(x * alpha); });

@@ -11,6 +11,7 @@ constexpr Exact beta = 0.625;
 
 Exact clip(Exact x, Exact low, Exact high) { return std::min(std::max(x, low), high); }
 Exact sigmoid(Exact x) { return 1 / (1 + std::exp(-x)); }
+Exact softplus(Exact x) { return x > 100 ? x : std::log1p(std::exp(x)); }
 Exact gelu_tanh(Exact x) {
   return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi_v<Exact>) * (x + 0.044715L * x * x * x)));
 }
@@ -38,6 +39,9 @@ constexpr UnaryTwin unary_twins[] = {
     {"tanh", Unary::tanh, [](Exact x) { return std::tanh(x); }, 3},
     {"erf", Unary::erf, [](Exact x) { return std::erf(x); }, 2},
     {"sigmoid", Unary::sigmoid, sigmoid, 3},
+    {"softplus", Unary::softplus, softplus, 5},
+    {"elu", Unary::elu, [](Exact x) { return beta * (x < 0 ? alpha * std::expm1(x) : x); }, 3},
+    {"mish", Unary::mish, [](Exact x) { return x * std::tanh(softplus(x)); }, 3, Unit::argument},
     {"hard_sigmoid", Unary::hard_sigmoid, [](Exact x) { return clip(alpha * x + beta, 0, 1); }, 1, Unit::one},
     {"hard_swish", Unary::hard_swish, [](Exact x) { return x * clip(x / 6 + 0.5, 0, 1); }, 3, Unit::argument},
     {"swish", Unary::swish, [](Exact x) { return x * sigmoid(alpha * x); }, 3, Unit::argument},
