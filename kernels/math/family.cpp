@@ -2,6 +2,8 @@
 
 namespace onnxhone {
 
-Operators math_operators() { return joined({}); }
+Operators math_operators() {
+  return joined({activation_operators(), arithmetic_operators(), logic_operators(), unary_operators()});
+}
 
 }  // namespace onnxhone

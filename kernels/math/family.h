@@ -5,6 +5,11 @@
 
 namespace onnxhone {
 
+Operators activation_operators();
+Operators arithmetic_operators();
+Operators logic_operators();
+Operators unary_operators();
+
 Operators math_operators();
 
 }  // namespace onnxhone
