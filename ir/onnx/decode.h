@@ -50,8 +50,4 @@ Attribute decode_attribute(onnx::AttributeProto& proto, TensorSources& sources);
 Function decode_function(onnx::FunctionProto& proto, TensorSources& sources);
 Model decode_model(onnx::ModelProto& proto, TensorSources& sources);
 
-// Fails with the line and the cause.
-void parse_text(std::string_view text, onnx::ModelProto& model);
-void parse_text(std::string_view text, onnx::FunctionProto& function);
-
 }  // namespace onnxhone

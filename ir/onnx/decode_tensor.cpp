@@ -8,6 +8,7 @@
 #include "ir/convert.h"
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
+#include "ir/wrong_files.h"
 
 namespace onnxhone {
 namespace {
@@ -55,6 +56,8 @@ Tensor from_raw(ElementType type, const Shape& shape, Bytes bytes, Tensor::Owner
 template <class Entry>
 Tensor from_field(ElementType type, const Shape& shape, const google::protobuf::RepeatedField<Entry>& field) {
   const size_t used = std::min<size_t>(sizeof(Entry), byte_size(type));
+  if (used == sizeof(Entry))
+    return from_raw(type, shape, std::as_bytes(std::span(field.data(), field.size())), nullptr);
   std::vector<std::byte> bytes(field.size() * used);
   for (int i = 0; i < field.size(); ++i) std::memcpy(&bytes[i * used], &field[i], used);
   return from_raw(type, shape, bytes, nullptr);
@@ -116,6 +119,8 @@ std::string data_path(const std::string& model_path, const std::string& location
              real.parent_path() == fs::canonical(model_path).parent_path();
   }
   require(inside, "its data file ", quote(location), " lies outside the model's folder");
+  require(missing != std::errc::no_such_file_or_directory, "its data file ", quote(location),
+          " is missing. It belongs in the model's folder.");
   return path;
 }
 
@@ -135,9 +140,11 @@ ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, Te
   auto& file = sources.external[location];
   if (!file) file = std::make_shared<const MappedFile>(data_path(sources.file->path(), location));
   const Bytes bytes = file->bytes();
-  require(offset <= bytes.size() && length <= bytes.size() - offset, "its data file ", quote(location),
-          " is too short: it has ", bytes.size(), " bytes, and the tensor takes ", length, " from offset ",
-          offset);
+  if (offset > bytes.size() || length > bytes.size() - offset) {
+    refuse_failed_download(*file, "the data");
+    fail("its data file ", quote(location), " is too short: it has ", bytes.size(),
+         " bytes, and the tensor takes ", length, " from offset ", offset);
+  }
   return {bytes.subspan(offset, length), file};
 }
 
@@ -156,7 +163,9 @@ Tensor decode_tensor(onnx::TensorProto& proto, TensorSources& sources) {
 
 Tensor decode_sparse_tensor(onnx::SparseTensorProto proto, TensorSources& sources) {
   const Tensor values = decode_tensor(*proto.mutable_values(), sources);
-  const Tensor indices = decode_tensor(*proto.mutable_indices(), sources);
+  // A tensor with no values needs no indices.
+  const Tensor indices =
+      proto.has_indices() ? decode_tensor(*proto.mutable_indices(), sources) : Tensor::list(Ints{});
   const Shape shape(proto.dims().begin(), proto.dims().end());
   const std::string what = "the sparse tensor " + quote(proto.values().name());
   require(memory_size(values.type(), shape) <= max_densified_bytes, what, " has a dense size of over 1 GiB");

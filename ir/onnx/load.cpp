@@ -1,48 +1,60 @@
 #include "ir/load.h"
 
-#include <onnx/defs/parser.h>
+#include <onnx/onnx_pb.h>
 
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
+#include "ir/onnx/text_syntax.h"
+#include "ir/wrong_files.h"
 
 namespace onnxhone {
 namespace {
 
-template <class Message>
-void parse_message(std::string_view text, Message& message) {
-  const std::string terminated(text);
-  onnx::OnnxParser parser(terminated.c_str());
-  const auto status = parser.Parse(message);
-  require(status.IsOK(), printable(status.ErrorMessage()));
+void parse_binary(onnx::ModelProto& proto, TensorSources& sources) {
+  const MappedFile& file = *sources.file;
+  const std::string name = printable(file.path());
+  const bool parses = in_context([&] { return to_text(name); }, [&] { return parse_mapped(proto, sources); });
+  if (parses && proto.has_graph()) {
+    // The imports follow the graph, so a file that is cut between the two still parses.
+    require(proto.ir_version() < 3 || !proto.opset_import().empty(), name,
+            " imports no opset: it is truncated, or was exported without one.");
+    return;
+  }
+  refuse_other_formats(file);
+  require(!parses, name, " holds no graph: it is not an ONNX model, or is truncated.");
+  // The tag of ir_version, which writers put first.
+  require(file.text().starts_with('\x08'), name, " is not an ONNX model.");
+  fail(name, " is truncated or corrupt. Download or copy it again.");
 }
 
 }  // namespace
 
-void parse_text(std::string_view text, onnx::ModelProto& model) { parse_message(text, model); }
+Model load_model(const std::string& path) {
+  TensorSources sources{.file = std::make_shared<const MappedFile>(path)};
+  refuse_failed_download(*sources.file, "a model");
+  onnx::ModelProto proto;
+  const auto name = [&] { return printable(path); };
+  if (has_text_extension(path)) {
+    in_context(name, [&] { parse_text(sources.file->text(), proto); });
+  } else {
+    parse_binary(proto, sources);
+  }
+  return in_context(name, [&] { return decode_model(proto, sources); });
+}
 
-void parse_text(std::string_view text, onnx::FunctionProto& function) { parse_message(text, function); }
+Model deserialize_model(std::string_view bytes) {
+  onnx::ModelProto proto;
+  require(bytes.size() <= INT32_MAX && proto.ParseFromString(bytes) && proto.has_graph(),
+          "the bytes are not an ONNX model, or are truncated.");
+  TensorSources none;
+  return decode_model(proto, none);
+}
 
 Model parse_model(std::string_view text) {
   onnx::ModelProto proto;
   parse_text(text, proto);
   TensorSources none;
   return decode_model(proto, none);
-}
-
-Model load_model(const std::string& path) {
-  TensorSources sources{.file = std::make_shared<const MappedFile>(path)};
-  require(!sources.file->bytes().empty(), printable(path), " is empty.");
-  return in_context([&] { return printable(path); },
-                    [&] {
-                      onnx::ModelProto proto;
-                      if (path.ends_with(".onnxtxt") || path.ends_with(".onnxtext")) {
-                        parse_text(sources.file->text(), proto);
-                      } else {
-                        require(parse_mapped(proto, sources) && proto.has_graph(),
-                                "not an ONNX model, or truncated");
-                      }
-                      return decode_model(proto, sources);
-                    });
 }
 
 }  // namespace onnxhone

@@ -5,6 +5,7 @@
 #include "ir/function_body.h"
 #include "ir/onnx/decode.h"
 #include "ir/onnx/encode.h"
+#include "ir/onnx/text_syntax.h"
 
 namespace onnxhone {
 namespace {

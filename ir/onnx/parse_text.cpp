@@ -1,0 +1,61 @@
+#include <onnx/defs/parser.h>
+
+#include "ir/graph.h"
+#include "ir/onnx/text_syntax.h"
+
+namespace onnxhone {
+namespace {
+
+// A graph opens two brackets, for its nodes and for their attributes. The rest is room for types.
+constexpr int max_bracket_depth = 4 * max_graph_depth;
+
+// The parser calls itself for each bracket, with no limit.
+void require_shallow(std::string_view text) {
+  int depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '#') {
+      i = std::min(text.find('\n', i), text.size());
+    } else if (letter == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\';
+    } else if (letter == '(' || letter == '[' || letter == '{' || letter == '<') {
+      require(++depth <= max_bracket_depth, "its brackets are nested more than ", max_bracket_depth, " deep");
+    } else if (letter == ')' || letter == ']' || letter == '}' ||
+               (letter == '>' && !text.substr(0, i).ends_with('='))) {
+      depth = std::max(depth - 1, 0);
+    }
+  }
+}
+
+template <class Message>
+void parse_message(std::string_view text, Message& message) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"),
+          "it is UTF-16 text. Save it as UTF-8.");
+  require(text.find('\0') == std::string_view::npos, "it is not text. Name a binary model *.onnx.");
+  require_shallow(text);
+
+  const std::string terminated(text);
+  onnx::OnnxParser parser(terminated.c_str());
+  std::string cause;
+  try {
+    const auto status = parser.Parse(message);
+    if (status.IsOK()) return;
+    // The lines before the last quote the text, at any length.
+    cause = status.ErrorMessage().substr(status.ErrorMessage().rfind('\n') + 1);
+  } catch (const std::out_of_range&) {
+    cause = "A number is too large or too small for its type.";
+  } catch (const std::invalid_argument&) {
+    cause = "A number is malformed.";
+  }
+  fail("it is not valid ONNX text ", parser.GetCurrentPos(), ": ", printable(cause));
+}
+
+}  // namespace
+
+void parse_text(std::string_view text, onnx::ModelProto& model) { parse_message(text, model); }
+
+void parse_text(std::string_view text, onnx::FunctionProto& function) { parse_message(text, function); }
+
+}  // namespace onnxhone

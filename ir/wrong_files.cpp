@@ -1,0 +1,71 @@
+#include "ir/wrong_files.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "ir/error.h"
+#include "ir/mapped_file.h"
+
+namespace onnxhone {
+namespace {
+
+struct Format {
+  size_t offset;
+  std::string_view signature, name, advice;
+};
+
+constexpr std::string_view export_it = "Export the model to ONNX first.";
+constexpr std::string_view export_from_torch = "Export the model with torch.onnx.export.";
+constexpr std::string_view unpack_it = "Unpack it first.";
+
+constexpr std::array<Format, 12> formats{{
+    {0, "\x80\x02", "a Python pickle, such as a PyTorch checkpoint", export_from_torch},
+    {0, "\x80\x03", "a Python pickle", export_it},
+    {0, "\x80\x04", "a Python pickle", export_it},
+    {0, "\x80\x05", "a Python pickle", export_it},
+    {0, "PK\3\4", "a zip archive", unpack_it},
+    {0, "\x1f\x8b", "a gzip archive", unpack_it},
+    {0, "\x89HDF", "an HDF5 file, such as Keras saves", export_it},
+    {0, "GGUF", "a GGUF file", export_it},
+    {0, "\x93NUMPY", "a NumPy array", "Give the model in its place."},
+    {4, "TFL3", "a TensorFlow Lite model", export_it},
+    {4, "ORTM", "in onnxruntime's own format", "Give the .onnx file that it was made from."},
+    {8, "{\"", "a safetensors file, with weights but no graph", export_it},
+}};
+
+std::string_view head_of(const MappedFile& file) { return file.text().substr(0, 4096); }
+
+bool is_web_page(std::string_view head) {
+  head.remove_prefix(std::min(head.find_first_not_of(" \t\r\n\xef\xbb\xbf"), head.size()));
+  std::string start(head.substr(0, 16));
+  std::ranges::transform(start, start.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return start.starts_with("<!doctype html") || start.starts_with("<html");
+}
+
+}  // namespace
+
+void refuse_failed_download(const MappedFile& file, std::string_view expected) {
+  const std::string_view head = head_of(file);
+  const std::string name = printable(file.path());
+  require(!head.empty(), name, " is empty.");
+  require(!head.starts_with("version https://git-lfs"), name, " is a Git LFS pointer, not ", expected,
+          ". Run `git lfs pull` and try again.");
+  require(!is_web_page(head), name, " is an HTML page, not ", expected,
+          ". Download the file itself, not the page about it.");
+}
+
+void refuse_other_formats(const MappedFile& file) {
+  const std::string_view head = head_of(file);
+  const std::string name = printable(file.path());
+  const auto has = [&](std::string_view part) { return head.find(part) != std::string_view::npos; };
+  require(!head.starts_with("PK\3\4") || !has("data.pkl"), name,
+          " is a PyTorch checkpoint, not an ONNX model. ", export_from_torch);
+  for (const auto& [offset, signature, format, advice] : formats) {
+    require(head.size() < offset || !head.substr(offset).starts_with(signature), name, " is ", format,
+            ", not an ONNX model. ", advice);
+  }
+  require(!has("opset_import") || !has("=>"), name, " is ONNX text. Name it *.onnxtxt.");
+}
+
+}  // namespace onnxhone
