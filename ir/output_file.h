@@ -29,7 +29,9 @@ class OutputFile {
 
   // Ends the writing, so that only the renaming is left to fail. `commit` does this if it is still to do.
   void finish();
-  void commit();
+  void commit() { commit_as(path_); }
+  // Under another name in the same folder.
+  void commit_as(const std::string& path);
 
  private:
   void flush();
@@ -43,6 +45,9 @@ class OutputFile {
   std::string buffer_;
   int64_t size_ = 0;
 };
+
+// A hidden name in the folder of `path` that no file has.
+std::string temporary_path_beside(const std::string& path);
 
 void write_file(const std::string& path, std::string_view content);
 
