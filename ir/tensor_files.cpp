@@ -1,0 +1,111 @@
+#include "ir/tensor_files.h"
+
+#include <filesystem>
+
+#include "ir/mapped_file.h"
+#include "ir/numpy/npy.h"
+#include "ir/numpy/npz.h"
+#include "ir/onnx/datum_protos.h"
+#include "ir/output_file.h"
+#include "ir/wrong_files.h"
+
+namespace onnxhone {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Type& declared_type(const Value& value) {
+  const bool is_declared = value.stored.type && value.stored.type->kind != Type::Kind::unknown;
+  return is_declared ? *value.stored.type : value.type();
+}
+
+Type type_named(const Values& values, std::string_view name) {
+  const auto found = std::ranges::find(values, name, &Value::name);
+  return found == values.end() ? Type{} : declared_type(**found);
+}
+
+ElementType element_type_within(const Type& type) {
+  return type.kind == Type::Kind::optional ? type.content->element : type.element;
+}
+
+std::string_view name_of(TestData side) { return side == TestData::input ? "input" : "output"; }
+
+std::string test_data_path(const std::string& folder, TestData side, size_t index) {
+  return fs::path(folder) / text_of(name_of(side), "_", index, ".pb");
+}
+
+bool is_present(const std::string& path) {
+  std::error_code unreadable;
+  return fs::exists(fs::symlink_status(path, unreadable));
+}
+
+}  // namespace
+
+Datum read_datum(const std::string& path, const Type& expected) {
+  const auto file = std::make_shared<const MappedFile>(path);
+  const std::string_view content = file->text();
+  // An empty optional or sequence may have no field set.
+  if (!content.empty() || !expected.content) refuse_failed_download(*file, "an array");
+  require(!content.starts_with("PK\3\4"), printable(path), " is an archive, not a single array.");
+  return in_context([&] { return printable(path); },
+                    [&]() -> Datum {
+                      if (!content.starts_with(npy_magic)) return decode_datum(file, expected);
+                      return decode_npy(content, element_type_within(expected));
+                    });
+}
+
+void write_npy(const std::string& path, const Tensor& tensor) {
+  const auto [header, data] = encode_npy(tensor);
+  OutputFile file(path);
+  file.write(header);
+  file.write(data.bytes());
+  file.commit();
+}
+
+void write_pb(const std::string& path, const NamedDatum& named, const Type& type) {
+  OutputFile file(path);
+  encode_datum(named, type).for_each_piece([&](std::span<const std::byte> piece) { file.write(piece); });
+  file.commit();
+}
+
+std::vector<NamedDatum> read_npz(const std::string& path, const Values& expected) {
+  const MappedFile file(path);
+  refuse_failed_download(file, "a .npz archive");
+  const auto element_type = [&](std::string_view name) {
+    return element_type_within(type_named(expected, name));
+  };
+  return in_context([&] { return printable(path); }, [&] { return decode_npz(file.text(), element_type); });
+}
+
+void write_npz(const std::string& path, std::span<const NamedDatum> data) {
+  OutputFile file(path);
+  encode_npz(data, file);
+  file.commit();
+}
+
+std::vector<NamedDatum> read_test_data(const std::string& folder, TestData side, const Values& values) {
+  std::error_code unreadable;
+  require(fs::is_directory(folder, unreadable), "the folder ", printable(folder), " does not exist.");
+  const std::string surplus = test_data_path(folder, side, values.size());
+  require(!is_present(surplus), printable(surplus), " is one too many: the model has ", values.size(), " ",
+          name_of(side), values.size() == 1 ? "." : "s.");
+  std::vector<NamedDatum> data;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string path = test_data_path(folder, side, i);
+    if (is_present(path)) data.push_back({values[i]->name, read_datum(path, declared_type(*values[i]))});
+  }
+  return data;
+}
+
+void write_test_data(const std::string& folder, TestData side, std::span<const NamedDatum> data,
+                     const Values& values) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  require(!error, "cannot make the folder ", printable(folder), ": ", error.message(), ".");
+  for (size_t i = 0; i < data.size(); ++i)
+    write_pb(test_data_path(folder, side, i), data[i], type_named(values, data[i].name));
+  size_t stale = data.size();
+  while (fs::remove(test_data_path(folder, side, stale), error)) ++stale;
+}
+
+}  // namespace onnxhone
