@@ -15,7 +15,7 @@ function(onnxhone_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${name} ${sources})
   string(REGEX MATCH "^[a-z]+" layer ${folder})
-  target_link_libraries(test_${name} PRIVATE onnxhone_test_support onnxhone_${layer} xtensor)
+  target_link_libraries(test_${name} PRIVATE onnxhone_test_support $<TARGET_NAME_IF_EXISTS:onnxhone_${layer}> xtensor)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
@@ -25,3 +25,10 @@ list(REMOVE_DUPLICATES folders)
 foreach(folder IN LISTS folders)
   onnxhone_test(${folder})
 endforeach()
+
+# The onnx package for Python ships the conformance data.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(u.find_spec('onnx').origin)"
+  OUTPUT_VARIABLE onnx_package OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+cmake_path(REPLACE_FILENAME onnx_package backend/test/data OUTPUT_VARIABLE conformance_data)
+target_compile_definitions(test_conformance PRIVATE ONNXHONE_CONFORMANCE_DATA="${conformance_data}")
