@@ -2,6 +2,8 @@
 
 namespace onnxhone {
 
-Operators generator_operators() { return joined({constant_operators()}); }
+Operators generator_operators() {
+  return joined({cast_operators(), constant_operators(), pattern_operators(), random_operators()});
+}
 
 }  // namespace onnxhone

@@ -7,6 +7,9 @@ namespace onnxhone {
 
 Operators generator_operators();
 
+Operators cast_operators();
 Operators constant_operators();
+Operators pattern_operators();
+Operators random_operators();
 
 }  // namespace onnxhone
