@@ -8,16 +8,10 @@
 namespace onnxhone {
 namespace {
 
-// Only floats are read where they lie.
-Tensor right_operand(const KernelCall& call) {
-  const Tensor& b = call.input(1);
-  return is_float(b.type()) ? b : converted(b, b.type());
-}
-
 void matmul_shape(ShapeCall& call) { call.set_shape(0, matrix_product_shape(call.shape(0), call.shape(1))); }
 
 void matmul(KernelCall& call) {
-  multiply_into(call, {.a = call.input(0), .b = right_operand(call), .b_input = 1}, call.output(0));
+  multiply_into(call, {.a = call.input(0), .b = call.input(1), .b_input = 1}, call.output(0));
 }
 
 Dim matmul_work(const ShapeCall& call) { return product(call.output_shape(0)) * call.shape(0).back(); }
@@ -51,10 +45,9 @@ void gemm(KernelCall& call) {
   const Node& node = call.node();
   const float alpha = node.get<float>("alpha");
   const float beta = node.get<float>("beta");
-  const Tensor b = right_operand(call);
   const MatrixProduct product{
       .a = call.input(0),
-      .b = b,
+      .b = call.input(1),
       .transpose_a = node.flag("transA"),
       .transpose_b = node.flag("transB"),
       .scale = alpha,
@@ -68,8 +61,8 @@ void gemm(KernelCall& call) {
   const auto widened = [](const Tensor& tensor) {
     return tensor ? converted(tensor, ElementType::float64) : tensor;
   };
-  convert_into(multiply(call, {widened(product.a), widened(b), product.transpose_a, product.transpose_b,
-                               alpha, widened(product.addend)}),
+  convert_into(multiply(call, {widened(product.a), widened(product.b), product.transpose_a,
+                               product.transpose_b, alpha, widened(product.addend)}),
                result);
 }
 

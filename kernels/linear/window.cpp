@@ -1,5 +1,5 @@
-// Where the specification and the runtimes differ, this follows onnxruntime and libonnx's shape inference
-// if those two agree: automatic pads are never negative, and ceil_mode also applies to VALID.
+// Where the specification is unclear, automatic pads are never negative and ceil_mode also applies to VALID.
+// A window that does not fit the padded input even once is an error, since runtimes disagree on its result.
 #include "kernels/linear/window.h"
 
 #include <algorithm>
@@ -178,7 +178,7 @@ Window read_window(const Node& node, std::span<const int64_t> kernel) {
 std::optional<Window> explicit_window(const Node& node) {
   const std::optional<Ints> kernel = known_kernel(node);
   if (!kernel) return std::nullopt;
-  const Window window = read_window(node, *kernel);
+  Window window = read_window(node, *kernel);
   if (window.auto_pad == AutoPad::none && window.output_shape.empty()) return window;
 
   Window resolved = window;

@@ -29,6 +29,8 @@ TEST_CASE("MatMul of integers is exact and wraps") {
 }
 
 TEST_CASE("an empty sum is zero") {
+  CHECK(evaluate(13, matmul, "float[2,1,0] a = {}, float[2,0,1] b = {}") == "float32[2,1,1] {0,0}");
+  CHECK(evaluate(13, matmul, "int32[2,0] a = {}, int32[0,1] b = {}") == "int32[2,1] {0,0}");
   CHECK(evaluate(13, "y = Gemm<transB = 1>(a, a, c)", "float[2,0] a = {}, float[2] c = {1,2}") ==
         "float32[2,2] {1,2,1,2}");
 }

@@ -55,6 +55,12 @@ TEST_CASE("global pools") {
   CHECK(infer(22, "y = GlobalMaxPool(x)", "float[N] x") == error("lacks the axes"));
 }
 
+TEST_CASE("pools of nothing") {
+  CHECK(evaluate(22, "y = MaxPool<kernel_shape = [2]>(x)", "float[0,1,3] x = {}") == "float32[0,1,2] {}");
+  CHECK(evaluate(22, "y = GlobalMaxPool(x)", "float[1,1,0] x = {}") == "float32[1,1,1] {-inf}");
+  CHECK(pooled("MaxPool<kernel_shape = [6], strides = [2]>") == error("the window spans 6 elements"));
+}
+
 TEST_CASE("a pool's shape") {
   constexpr auto node = "y = MaxPool<kernel_shape = [3,3], strides = [1,2], pads = [1,0,1,0]>(x)";
   CHECK(infer(22, node, "float[N,C,H,112] x") == "float32[N,C,H,55]");
