@@ -2,4 +2,4 @@ find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(onnxhone_bench ${sources})
-target_link_libraries(onnxhone_bench PRIVATE onnxhone_kernels benchmark::benchmark_main)
+target_link_libraries(onnxhone_bench PRIVATE onnxhone_optimizer benchmark::benchmark_main)

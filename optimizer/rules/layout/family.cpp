@@ -1,0 +1,12 @@
+#include "optimizer/rules/layout/family.h"
+
+namespace onnxhone {
+
+Rules layout_rules() {
+  return family("layout", {
+                              reshape_chain_rules(),
+                              transpose_chain_rules(),
+                          });
+}
+
+}  // namespace onnxhone

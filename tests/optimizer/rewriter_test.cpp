@@ -1,0 +1,155 @@
+// What the rewriter guarantees, whatever the rules propose.
+#include <doctest/doctest.h>
+
+#include "ir/load.h"
+#include "ir/save.h"
+#include "optimizer/optimize.h"
+#include "optimizer/rule.h"
+
+namespace onnxhone {
+namespace {
+
+using Apply = Outcome (*)(const Node&, Patch&);
+
+Model model_of(std::string_view graph) {
+  return parse_model(text_of(R"(<ir_version: 8, opset_import: ["" : 13]>)", graph));
+}
+
+OptimizerResult apply_on(Op root, Apply apply, Model& model) {
+  const Rules rules{{"probe", "", {root}, apply, Stage::clean, Accuracy::exact}};
+  return optimize(model, {.rules = &rules});
+}
+
+// As in: a=Relu(x) y=Neg(a)
+std::string nodes_of(const Model& model) {
+  Strings lines;
+  for (const Node& node : model.graph->nodes()) {
+    Strings inputs;
+    for (const Value* input : node.inputs()) inputs.push_back(input->name);
+    lines.push_back(text_of(node.output().name, "=", node.op_type(), "(", join(inputs, ","), ")"));
+  }
+  return join(lines, " ");
+}
+
+// The reason for which the patch on the Neg is refused. The model must be as if no rule had run.
+std::string refusal_of(Apply apply) {
+  constexpr std::string_view graph = R"(
+    g (float[2,3] x) => (float[2,3] y, float[2,3] z) {
+      a = Relu(x)
+      b = Neg(a)
+      y = Exp(b)
+      z = Abs(a)
+    })";
+  Model model = model_of(graph);
+  Model untouched = model_of(graph);
+  const OptimizerResult result = apply_on(Op::Neg, apply, model);
+  apply_on(Op::Det, apply, untouched);
+  CHECK(result.log.empty());
+  CHECK(serialize_model(model) == serialize_model(untouched));
+  REQUIRE(result.near_matches.size() == 1);
+  return result.near_matches[0].reason;
+}
+
+TEST_CASE("a patch that changes a shape or a type is refused") {
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          return patch.replace(node, patch.add(Op::Transpose, {node.input(0)}));
+        }) == "it would turn float32[2,3] into float32[3,2]");
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          return patch.replace(node, patch.add(Op::IsNaN, {node.input(0)}));
+        }) == doctest::Contains("it would turn float32[2,3] into bool"));
+}
+
+TEST_CASE("a patch that swallows a value with another reader is refused") {
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          const Node& relu = *node.input(0).producer();
+          patch.absorb(relu);
+          return patch.replace(node, patch.add(Op::Sin, {relu.input(0)}));
+        }) == doctest::Contains("has another reader"));
+}
+
+TEST_CASE("a patch that would make a cycle is refused") {
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          return patch.replace(node, patch.add(Op::Sin, {node.output().sole_reader()->output()}));
+        }) == "it needs a value that is computed later");
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          return patch.replace(node, patch.add(Op::Sin, {node.output()}));
+        }) == "it reads a value that it replaces");
+}
+
+TEST_CASE("a patch that the opset cannot hold is refused") {
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          return patch.replace(node, patch.add(Op::Gelu, {node.input(0)}));
+        }) == "opset 13 has no Gelu");
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          const Value& whole = patch.add(Op::Cast, {node.input(0)}, {{"to", 6}});
+          return patch.replace(node, patch.add(Op::Cast, {patch.add(Op::Relu, {whole})}, {{"to", 1}}));
+        }) == "Relu does not take int32 at opset 13");
+}
+
+TEST_CASE("a patch that must shrink the graph is refused if it does not") {
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          patch.require_fewer_nodes();
+          return patch.replace(node, patch.add(Op::Sin, {node.input(0)}));
+        }) == "it would not leave fewer nodes");
+}
+
+TEST_CASE("a rule that declines leaves nothing of what it staged") {
+  CHECK(refusal_of([](const Node& node, Patch& patch) {
+          patch.add(Op::Add, {node.input(0), patch.scalar(1, ElementType::float32)});
+          return declined("on second thought");
+        }) == "on second thought");
+}
+
+TEST_CASE("a new value takes the name of the one that it replaces, and new constants are folded") {
+  Model model = model_of("g (float[2] x) => (float[2] y) { a = Neg(x) y = Exp(a) }");
+  const OptimizerResult result = apply_on(
+      Op::Neg,
+      [](const Node& node, Patch& patch) {
+        const Value& factor = patch.add(Op::Neg, {patch.scalar(1, ElementType::float32)});
+        return patch.replace(node, patch.add(Op::Mul, {node.input(0), factor}));
+      },
+      model);
+  CHECK(nodes_of(model) == "a=Mul(x,a_1) y=Exp(a)");
+  REQUIRE(model.graph->initializers().size() == 1);
+  CHECK(identical(*model.graph->initializers()[0]->constant(), Tensor::scalar(-1.0F)));
+  REQUIRE(result.log.size() == 1);
+  CHECK(result.log[0].aliases.empty());
+}
+
+TEST_CASE("the log says which value stands for which") {
+  Model model =
+      model_of("g (float[2] x) => (float[2] y) { a = Neg(x) b = Identity(a) c = Exp(b) y = Identity(c) }");
+  const OptimizerResult result = optimize(model);
+  CHECK(nodes_of(model) == "a=Neg(x) y=Exp(a)");
+  Strings aliases;
+  for (const Rewrite& rewrite : result.log) {
+    for (const auto& [before, after] : rewrite.aliases) aliases.push_back(text_of(before, ">", after));
+  }
+  CHECK(join(aliases, " ") == "b>a c>y");
+}
+
+TEST_CASE("a rule that never settles is stopped") {
+  Model model = model_of("g (float[2] x) => (float[2] y) { y = Neg(x) }");
+  const OptimizerResult result = apply_on(
+      Op::Neg,
+      [](const Node& node, Patch& patch) { return patch.replace(node, patch.copy(node, node.inputs())); },
+      model);
+  CHECK_FALSE(result.converged);
+  CHECK(nodes_of(model) == "y=Neg(x)");
+}
+
+TEST_CASE("an initializer that is also an input folds only when it is frozen") {
+  constexpr std::string_view graph =
+      "g (float[2] x, float[2] k = {1, 2}) => (float[2] y) { n = Neg(k) y = Mul(x, n) }";
+  Model model = model_of(graph);
+  CHECK(optimize(model).overridable_initializers == 1);
+  CHECK(nodes_of(model) == "n=Neg(k) y=Mul(x,n)");
+
+  Model frozen = model_of(graph);
+  optimize(frozen, {.freeze_initializers = true});
+  CHECK(nodes_of(frozen) == "y=Mul(x,n)");
+  CHECK(frozen.graph->inputs().size() == 1);
+}
+
+}  // namespace
+}  // namespace onnxhone

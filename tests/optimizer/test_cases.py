@@ -1,0 +1,37 @@
+"""Optimizes small graphs, and judges the results with the ONNX checker and onnxruntime.
+
+bench/cases.py gives the format. In rules/NAME/, the rule NAME must fire on the cases called fires*,
+and must not on those called stays*.
+"""
+
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import cases
+import oracle
+import pytest
+
+HERE = Path(__file__).parent
+
+
+def label(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+def report_of(path, folder):
+    flags = [*shlex.split(cases.Case(path).one("flags", "")), "--json", "-"]
+    command = oracle.command("onnxhone", path, folder / "out.onnx", flags)
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.rglob("*.onnxtxt")), ids=label)
+def test_result_is_right_small_and_stable(path):
+    assert cases.verdict(path, "onnxhone") == ("passed", "")
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("rules/*/*.onnxtxt")), ids=label)
+def test_rule_fires_only_where_it_should(path, tmp_path):
+    fired = path.parent.name in report_of(path, tmp_path)["rewrites"]
+    assert path.stem.startswith("fires" if fired else "stays")
