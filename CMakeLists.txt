@@ -31,6 +31,12 @@ onnxhone_add_tuned_loops(onnxhone_kernels)
 onnxhone_layer(interpreter PUBLIC onnxhone_kernels)
 onnxhone_layer(optimizer PUBLIC onnxhone_interpreter)
 onnxhone_layer(verify PUBLIC onnxhone_interpreter)
+onnxhone_layer(api PUBLIC onnxhone_optimizer onnxhone_verify PRIVATE nlohmann_json::nlohmann_json)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(onnxhone ${cli_sources})
+target_link_libraries(onnxhone PRIVATE onnxhone_api CLI11::CLI11 indicators::indicators)
+set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS ONNXHONE_VERSION="${PROJECT_VERSION}")
 
 if(ONNXHONE_TESTS)
   enable_testing()

@@ -32,3 +32,14 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; pri
   OUTPUT_VARIABLE onnx_package OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 cmake_path(REPLACE_FILENAME onnx_package backend/test/data OUTPUT_VARIABLE conformance_data)
 target_compile_definitions(test_conformance PRIVATE ONNXHONE_CONFORMANCE_DATA="${conformance_data}")
+
+# One run of pytest per folder under tests/. pyproject.toml makes tests/ and bench/ importable.
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+list(TRANSFORM scripts REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_test(NAME pytest_${folder} COMMAND Python::Interpreter -m pytest -q tests/${folder}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # The variable holds a command line, so a path with spaces needs the quotes.
+  set_property(TEST pytest_${folder} PROPERTY ENVIRONMENT "ONNXHONE=\"$<TARGET_FILE:onnxhone>\"")
+endforeach()

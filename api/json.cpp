@@ -1,0 +1,100 @@
+#include "api/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace onnxhone::api {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json or_null(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <class Item>
+Json list_of(const std::vector<Item>& items, Json (*describe)(const Item&)) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(describe(item));
+  return list;
+}
+
+Json datum_json(const NamedDatum& named) {
+  const auto& [name, datum] = named;
+  if (!datum.is_tensor()) return {{"name", name}, {"type", to_text(type_of(datum))}, {"shape", nullptr}};
+  return {{"name", name}, {"type", to_text(datum.tensor().type())}, {"shape", datum.tensor().shape()}};
+}
+
+Json trial_json(const Trial& trial) {
+  return {{"inputs", trial.inputs}, {"skipped", or_null(trial.skipped)}};
+}
+
+Json output_json(const OutputError& output) {
+  return {{"name", output.name},
+          {"agrees", output.agrees},
+          {"max_absolute_error", output.max_absolute},
+          {"max_relative_error", output.max_relative},
+          {"error_ratio", or_null(output.error_ratio)}};
+}
+
+Json verification_json(const Verification& verification) {
+  const auto if_compared = [&](double error) { return verification.outputs.empty() ? Json() : Json(error); };
+  return {{"verdict", to_text(verification.verdict)},
+          {"reason", or_null(verification.reason)},
+          {"max_absolute_error", if_compared(verification.max_absolute_error)},
+          {"max_relative_error", if_compared(verification.max_relative_error)},
+          {"error_ratio", or_null(verification.error_ratio)},
+          {"outputs", list_of(verification.outputs, output_json)},
+          {"trials", list_of(verification.trials, trial_json)}};
+}
+
+std::string document(std::string_view command, const Json& fields, const Strings& notes) {
+  Json json{{"format_version", json_format_version}, {"command", command}};
+  json.update(fields);
+  json["notes"] = notes;
+  // In ASCII, names reach a script unchanged and cannot steer a terminal.
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+std::string to_json(const OptimizeReport& report) {
+  Json fields = verification_json(report.verification);
+  fields.update({{"accepted", report.accepted},
+                 {"ops_before", report.ops_before},
+                 {"ops_after", report.ops_after},
+                 {"rewrites", report.rewrites},
+                 {"bytes_before", report.bytes_before},
+                 {"bytes_after", report.saved ? Json(report.saved->bytes) : Json()},
+                 {"data_file", report.saved ? or_null(report.saved->data_path) : Json()},
+                 {"optimize_ms", report.optimize_ms},
+                 {"verify_ms", or_null(report.verify_ms)}});
+  return document("optimize", fields, report.notes);
+}
+
+std::string to_json(const Verification& verification) {
+  return document("verify", verification_json(verification), verification.notes);
+}
+
+std::string to_json(const RunReport& report) {
+  return document("run",
+                  {{"inputs", list_of(report.inputs, datum_json)},
+                   {"outputs", list_of(report.outputs, datum_json)},
+                   {"run_ms", report.run_ms}},
+                  report.notes);
+}
+
+std::string to_json(const BenchReport& report) {
+  return document("bench",
+                  {{"median_ms", report.median_ms},
+                   {"min_ms", report.min_ms},
+                   {"max_ms", report.max_ms},
+                   {"first_ms", report.first_ms},
+                   {"runs", report.runs},
+                   {"threads", report.threads},
+                   {"instruction_set", report.instruction_set},
+                   {"multiply_adds", report.multiply_adds},
+                   {"inputs", list_of(report.inputs, datum_json)}},
+                  report.notes);
+}
+
+}  // namespace onnxhone::api

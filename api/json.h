@@ -1,0 +1,21 @@
+// Reports as JSON text. docs/command-line.md lists the keys.
+#pragma once
+
+#include <string>
+
+#include "api/bench.h"
+#include "api/optimize.h"
+#include "api/run.h"
+#include "api/verify.h"
+
+namespace onnxhone::api {
+
+// Rises when a key goes away or changes its meaning, but not when one is added.
+inline constexpr int json_format_version = 1;
+
+std::string to_json(const OptimizeReport& report);
+std::string to_json(const Verification& verification);
+std::string to_json(const RunReport& report);
+std::string to_json(const BenchReport& report);
+
+}  // namespace onnxhone::api

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "api/options.h"
+#include "ir/save.h"
+#include "ir/traversal.h"
+#include "optimizer/optimize.h"
+#include "verify/verify.h"
+
+namespace onnxhone::api {
+
+// The inputs are for the verification.
+struct OptimizeOptions : CommonOptions {
+  // Its `threads` gives way to that of these options.
+  OptimizerOptions optimizer;
+  bool verify = true;
+  // Reject a result that could not be checked, as well as one that is different.
+  bool require_verified = false;
+};
+
+struct OptimizeReport {
+  // Whether the result is handed out. One that is different never is.
+  bool accepted = false;
+  Verification verification;
+  // Local functions count once each, however often they are called.
+  OpCounts ops_before, ops_after;
+  // How often each rule fired.
+  std::map<std::string, int64_t> rewrites;
+  // Of the files that the model was loaded from.
+  int64_t bytes_before = 0;
+  // Set by `optimize_file`, if it wrote the result.
+  std::optional<SavedModel> saved;
+  double optimize_ms = 0;
+  // Nothing if verification was turned off.
+  std::optional<double> verify_ms;
+  // Those of the verification too.
+  Strings notes;
+};
+
+struct Optimized {
+  // Nothing unless the report says `accepted`.
+  std::optional<Model> model;
+  OptimizeReport report;
+};
+
+// Optimizes the model, and verifies the result against it.
+Optimized optimize(Model model, const OptimizeOptions& options = {});
+
+// Writes the result if it is accepted. `output_path` may be `input_path`.
+OptimizeReport optimize_file(const std::string& input_path, const std::string& output_path,
+                             const OptimizeOptions& options = {}, const SaveOptions& save_options = {});
+
+}  // namespace onnxhone::api

@@ -1,0 +1,37 @@
+#include "api/output_paths.h"
+
+#include <filesystem>
+
+#include "ir/error.h"
+#include "ir/output_file.h"
+
+namespace onnxhone::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::file_status status_of(const fs::path& path) {
+  std::error_code ignored;
+  return fs::status(path, ignored);
+}
+
+}  // namespace
+
+void check_output_file(const std::string& path) {
+  const fs::file_status status = status_of(path);
+  require(!fs::is_directory(status), printable(path), " is a folder. Name a file to write.");
+  // The reader of a pipe would take a trial for the whole output.
+  if (fs::is_fifo(status)) return;
+  const OutputFile trial(path);
+}
+
+void check_output_folder(const std::string& path) {
+  const fs::file_status status = status_of(path);
+  require(fs::is_directory(status) || !fs::exists(status), printable(path), " is a file, not a folder.");
+  // What is made first: a file in the folder, or else the outermost of the folders that are missing.
+  fs::path first = fs::path(path) / "output_0.pb";
+  while (first.has_parent_path() && !fs::exists(status_of(first.parent_path()))) first = first.parent_path();
+  check_output_file(first);
+}
+
+}  // namespace onnxhone::api

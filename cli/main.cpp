@@ -1,0 +1,38 @@
+#include <array>
+#include <new>
+
+#include "cli/console.h"
+#include "cli/parse.h"
+
+namespace onnxhone::cli {
+namespace {
+
+ExitStatus execute(int argc, const char* const* argv) {
+  const std::array commands{optimize_command(), verify_command(), run_command(), bench_command()};
+  const Invocation invocation = parse(commands, argc, argv);
+  if (!invocation.command) {
+    Console().print(invocation.answer);
+    return ExitStatus::done;
+  }
+  Console console(invocation.json_path, invocation.command->paths());
+  return invocation.command->execute(console);
+}
+
+ExitStatus execute_or_explain(int argc, const char* const* argv) {
+  try {
+    return execute(argc, argv);
+  } catch (const Error& error) {
+    Console().error(error.what());
+  } catch (const std::bad_alloc&) {
+    Console().error("out of memory.");
+  } catch (const std::exception& error) {
+    Console().error(
+        text_of("internal fault: ", error.what(), "\nThis is a bug in onnxhone. Please report it."));
+  }
+  return ExitStatus::bad_input;
+}
+
+}  // namespace
+}  // namespace onnxhone::cli
+
+int main(int argc, char** argv) { return static_cast<int>(onnxhone::cli::execute_or_explain(argc, argv)); }

@@ -1,0 +1,126 @@
+#include "api/optimize.h"
+
+#include "api/json.h"
+#include "cli/console.h"
+#include "cli/format.h"
+#include "cli/options.h"
+#include "cli/verdict.h"
+
+namespace onnxhone::cli {
+namespace {
+
+constexpr const char* epilogue = R"(Examples:
+  onnxhone optimize model.onnx -o optimized.onnx
+  onnxhone optimize model.onnx -o optimized.onnx --inputs sample.npz --require-verified
+
+A result that is different is never written. One that could not be checked is written, with a warning.
+Exit status: 0 written, 1 different, 2 bad input or usage, 3 not checked and --require-verified given.)";
+
+struct Tally {
+  int64_t before = 0, after = 0;
+
+  void add(const Tally& other) {
+    before += other.before;
+    after += other.after;
+  }
+};
+
+// A row for each operator whose count changed, and one for all the others.
+std::string comparison(const api::OptimizeReport& report) {
+  std::map<std::string, Tally> tallies;
+  for (const auto& [op, count] : report.ops_before) tallies[op].before = count;
+  for (const auto& [op, count] : report.ops_after) tallies[op].after = count;
+
+  Table table("lrr");
+  const auto add_row = [&](const std::string& label, const Tally& tally) {
+    table.add({label, to_text(tally.before), to_text(tally.after)});
+  };
+  table.add({"", "before", "after"});
+  Tally unchanged, all;
+  for (const auto& [op, tally] : tallies) {
+    all.add(tally);
+    if (tally.before == tally.after) {
+      unchanged.add(tally);
+    } else {
+      add_row(op, tally);
+    }
+  }
+  if (unchanged.before > 0 && unchanged.before < all.before) add_row("other operators", unchanged);
+  add_row("all nodes", all);
+  table.add({"file size", format_bytes(report.bytes_before),
+             report.saved ? format_bytes(report.saved->bytes) : "-"});
+  return table.text();
+}
+
+std::string timing(const api::OptimizeReport& report) {
+  return text_of("optimized in ", format_duration(report.optimize_ms),
+                 report.verify_ms ? ", verified in " + format_duration(*report.verify_ms) : "", "\n");
+}
+
+class Optimize : public Command {
+ public:
+  Usage usage() override {
+    const auto set_max_growth = [this](const std::string& text) {
+      options_.optimizer.max_growth = parse_integer(text, 0);
+    };
+    return {"optimize", "Simplify a model, and verify the result against it", epilogue,
+            with_common_options(
+                {required_path("IN", "The model: binary ONNX, or ONNX text (.onnxtxt)", input_),
+                 required_path("-o,--output", "Where to write the result; may be IN", output_),
+                 flag("--no-verify", "Do not run the two models", options_.verify, false),
+                 flag("--require-verified", "Write nothing unless the verdict is equal",
+                      options_.require_verified),
+                 flag("--freeze-initializers", "Make constants of the inputs that have an initializer",
+                      options_.optimizer.freeze_initializers),
+                 {"--max-growth", "BYTES",
+                  text_of("Skip a fold that grows the file by more (", options_.optimizer.max_growth, ")"),
+                  set_max_growth},
+                 flag("--external-data", "Write large weights to a .data file beside the result",
+                      save_options_.external_data)},
+                options_)};
+  }
+
+  std::vector<std::string> paths() const override { return with_input_paths({input_, output_}, options_); }
+
+  ExitStatus execute(Console& console) override {
+    options_.progress = console.progress();
+    const api::OptimizeReport report = api::optimize_file(input_, output_, options_, save_options_);
+    console.print(text_of(comparison(report), "\n", timing(report), destination(report)));
+    console.notes(report.notes);
+    console.print(verdict_line(report.verification));
+    explain(report, console);
+    console.report(api::to_json(report));
+    return report.accepted ? ExitStatus::done : exit_status(report.verification.verdict);
+  }
+
+ private:
+  std::string destination(const api::OptimizeReport& report) const {
+    if (!report.saved) return "";
+    const std::string& data_path = report.saved->data_path;
+    return text_of("wrote ", printable(output_), data_path.empty() ? "" : " and " + printable(data_path),
+                   "\n");
+  }
+
+  void explain(const api::OptimizeReport& report, Console& console) const {
+    const Verification& verification = report.verification;
+    if (verification.verdict == Verdict::equal || !options_.verify) return;
+    if (verification.verdict == Verdict::different) {
+      console.error(text_of("the result differs from the original, and was not written: ",
+                            verification.reason, "\nThis is a bug in onnxhone. Please report it."));
+    } else if (report.accepted) {
+      console.warning("the result was written, but could not be checked: " + verification.reason);
+    } else {
+      console.error("the result could not be checked, and was not written: " + verification.reason);
+    }
+  }
+
+  std::string input_, output_;
+  api::OptimizeOptions options_;
+  SaveOptions save_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> optimize_command() { return std::make_unique<Optimize>(); }
+
+}  // namespace onnxhone::cli

@@ -1,0 +1,114 @@
+#include "cli/options.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "api/options.h"
+
+namespace onnxhone::cli {
+namespace {
+
+// OpenMP ends the process if it cannot start a thread.
+constexpr int max_threads = 1024;
+
+template <class Number>
+std::optional<Number> read_whole(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// The parts before and after the separator at `position`, which must both be there.
+std::pair<std::string, std::string> split(const std::string& text, size_t position, std::string_view form) {
+  require(position != std::string::npos && position > 0 && position + 1 < text.size(), "expected ", form,
+          ", not ", quote(text), ".");
+  return {text.substr(0, position), text.substr(position + 1)};
+}
+
+template <class Entry>
+void add_once(std::map<std::string, Entry>& entries, const std::string& name, Entry entry) {
+  require(entries.emplace(name, std::move(entry)).second, quote(name), " is given twice.");
+}
+
+// A path is likelier to hold an equals sign than a name is; a number never does.
+void add_file(api::InputOptions& inputs, const std::string& text) {
+  const auto [name, path] = split(text, text.find('='), "NAME=FILE");
+  add_once(inputs.files, name, path);
+}
+
+void add_size(api::InputOptions& inputs, const std::string& text) {
+  const auto [name, size] = split(text, text.rfind('='), "NAME=SIZE");
+  add_once(inputs.sizes, name, parse_integer(size, 0, max_symbolic_size));
+}
+
+void add_range(api::InputOptions& inputs, const std::string& text) {
+  const auto [name, range] = split(text, text.rfind('='), "NAME=LOW:HIGH");
+  const auto [low, high] = split(range, range.find(':'), "LOW:HIGH");
+  add_once(inputs.ranges, name, Interval{parse_number(low), parse_number(high)});
+}
+
+std::vector<Option> input_options(api::InputOptions& inputs) {
+  using enum Option::Count;
+  return {
+      {"--inputs", "FILE.npz|FOLDER", "Arrays by input name, or a folder with input_0.pb, ...",
+       store_path(inputs.bundle)},
+      {"--input", "NAME=FILE", "One input, from a .npy or .pb file; may be repeated",
+       std::bind_front(add_file, std::ref(inputs)), repeated},
+      {"--dim", "NAME=SIZE", "The size of a symbolic dimension; may be repeated",
+       std::bind_front(add_size, std::ref(inputs)), repeated},
+      {"--range", "NAME=LOW:HIGH", "The values of a generated input; may be repeated",
+       std::bind_front(add_range, std::ref(inputs)), repeated},
+      {"--seed", "N", "For generated inputs and random operators (0)",
+       [&](const std::string& text) { inputs.seed = parse_integer(text, 0); }},
+  };
+}
+
+}  // namespace
+
+int64_t parse_integer(std::string_view text, int64_t low, int64_t high) {
+  const std::optional<int64_t> number = read_whole<int64_t>(text);
+  require(number && low <= *number && *number <= high, "expected a whole number ",
+          high == INT64_MAX ? text_of("of ", low, " or more") : text_of("from ", low, " to ", high), ", not ",
+          quote(text), ".");
+  return *number;
+}
+
+double parse_number(std::string_view text) {
+  const std::optional<double> number = read_whole<double>(text);
+  require(number && std::isfinite(*number), "expected a finite number, not ", quote(text), ".");
+  return *number;
+}
+
+std::function<void(const std::string&)> store_path(std::string& path) {
+  return [&path](const std::string& text) {
+    require(!text.empty(), "the path is empty.");
+    require(text != "-", "expected a path. Only --json takes -.");
+    path = text;
+  };
+}
+
+Option flag(std::string names, std::string help, bool& target, bool value) {
+  return {std::move(names), "", std::move(help), [&target, value](const std::string&) { target = value; }};
+}
+
+Option required_path(std::string names, std::string help, std::string& path) {
+  return {std::move(names), "PATH", std::move(help), store_path(path), Option::Count::required};
+}
+
+std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOptions& options) {
+  own.push_back({"--threads", "N", "How many threads to use (all usable cores)",
+                 [&](const std::string& text) { options.threads = parse_integer(text, 1, max_threads); }});
+  for (Option& option : input_options(options.inputs)) {
+    option.group = "Inputs (those not given are generated)";
+    own.push_back(std::move(option));
+  }
+  return own;
+}
+
+std::vector<std::string> with_input_paths(std::vector<std::string> own, const api::CommonOptions& options) {
+  if (!options.inputs.bundle.empty()) own.push_back(options.inputs.bundle);
+  for (const auto& [name, path] : options.inputs.files) own.push_back(path);
+  return own;
+}
+
+}  // namespace onnxhone::cli

@@ -1,0 +1,29 @@
+// Options that several commands take, and readers of their values.
+#pragma once
+
+#include <cstdint>
+
+#include "cli/command.h"
+
+namespace onnxhone::api {
+struct CommonOptions;
+}
+
+namespace onnxhone::cli {
+
+// These fail unless the whole text is a finite number within the bounds.
+int64_t parse_integer(std::string_view text, int64_t low, int64_t high = INT64_MAX);
+double parse_number(std::string_view text);
+
+// For Option::take. It refuses an empty path, as an unset shell variable gives, and "-".
+std::function<void(const std::string&)> store_path(std::string& path);
+
+Option flag(std::string names, std::string help, bool& target, bool value = true);
+Option required_path(std::string names, std::string help, std::string& path);
+
+// `own`, then the options of every command that runs a model.
+std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOptions& options);
+// `own`, then the files that those options name.
+std::vector<std::string> with_input_paths(std::vector<std::string> own, const api::CommonOptions& options);
+
+}  // namespace onnxhone::cli

@@ -1,0 +1,55 @@
+#include "api/run.h"
+
+#include "api/json.h"
+#include "cli/console.h"
+#include "cli/format.h"
+#include "cli/options.h"
+
+namespace onnxhone::cli {
+namespace {
+
+constexpr const char* epilogue = R"(Examples:
+  onnxhone run model.onnx --input image=cat.npy -o outputs.npz
+  onnxhone run model.onnx --dim batch=4 -o test_data_set_0)";
+
+class Run : public Command {
+ public:
+  Usage usage() override {
+    const auto set_precision = [this](const std::string& text) {
+      require(text == "model" || text == "float64", "expected model or float64, not ", quote(text), ".");
+      options_.float64 = text == "float64";
+    };
+    return {"run", "Run a model and save its outputs", epilogue,
+            with_common_options(
+                {required_path("MODEL", "The model to run", model_),
+                 required_path("-o,--output", "An .npz file, or a folder for ONNX test data", output_),
+                 {"--precision", "model|float64", "With float64, compute and keep every float in it (model)",
+                  set_precision}},
+                options_)};
+  }
+
+  std::vector<std::string> paths() const override { return with_input_paths({model_, output_}, options_); }
+
+  ExitStatus execute(Console& console) override {
+    options_.progress = console.progress();
+    const api::RunReport report = api::run_file(model_, output_, options_);
+    console.notes(report.notes);
+    Table table("lll");
+    add_data(table, "input", report.inputs);
+    add_data(table, "output", report.outputs);
+    console.print(text_of(table.text(), "ran in ", format_duration(report.run_ms), ", wrote ",
+                          printable(output_), "\n"));
+    console.report(api::to_json(report));
+    return ExitStatus::done;
+  }
+
+ private:
+  std::string model_, output_;
+  api::RunOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+
+}  // namespace onnxhone::cli
