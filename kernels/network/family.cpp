@@ -2,6 +2,9 @@
 
 namespace onnxhone {
 
-Operators network_operators() { return joined({}); }
+Operators network_operators() {
+  return joined(
+      {quantization_operators(), recurrent_operators(), resize_operators(), suppression_operators()});
+}
 
 }  // namespace onnxhone

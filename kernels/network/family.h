@@ -7,4 +7,9 @@ namespace onnxhone {
 
 Operators network_operators();
 
+Operators quantization_operators();
+Operators recurrent_operators();
+Operators resize_operators();
+Operators suppression_operators();
+
 }  // namespace onnxhone
