@@ -2,6 +2,6 @@
 
 namespace onnxhone {
 
-Operators control_operators() { return joined({}); }
+Operators control_operators() { return joined({if_operators(), loop_operators(), scan_operators()}); }
 
 }  // namespace onnxhone

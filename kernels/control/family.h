@@ -7,4 +7,8 @@ namespace onnxhone {
 
 Operators control_operators();
 
+Operators if_operators();
+Operators loop_operators();
+Operators scan_operators();
+
 }  // namespace onnxhone
