@@ -22,7 +22,7 @@ struct Layer {
       : kind(node.op_type() == "LSTM"  ? Kind::lstm
              : node.op_type() == "GRU" ? Kind::gru
                                        : Kind::rnn),
-        direction(choice_of<Direction>(node, "direction", {"forward", "reverse", "bidirectional"})),
+        direction(direction_of(node)),
         directions(direction == Direction::bidirectional ? 2 : 1),
         gates(kind == Kind::lstm  ? 4
               : kind == Kind::gru ? 3
@@ -32,6 +32,12 @@ struct Layer {
         activations(recurrent_activations(node, default_activations(), directions)) {
     if (const auto* threshold = node.find<float>("clip")) clip = *threshold;
     require(!clip || *clip > 0, "clip must be positive");
+  }
+
+  static Direction direction_of(const Node& node) {
+    // The first schema of GRU misspells its default.
+    if (node.get<std::string>("direction") == "foward") return Direction::forward;
+    return choice_of<Direction>(node, "direction", {"forward", "reverse", "bidirectional"});
   }
 
   std::span<const std::string_view> default_activations() const {
