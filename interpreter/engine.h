@@ -26,7 +26,8 @@ struct RunOptions {
   tuned::Isa isa = tuned::default_isa();
   // Compute and keep every float16, bfloat16 and float32 in float64.
   bool float64 = false;
-  // The graph will run many times, so it pays to keep weights converted and packed.
+  // The graph will run many times, so it pays to keep weights converted and packed. An observer must not
+  // replace those.
   bool repeated = false;
   uint64_t seed = 0;
   RunLimits limits;
@@ -52,6 +53,7 @@ struct Engine {
   void begin_run(Observer* run_observer = nullptr) {
     multiply_adds = body_runs = 0;
     observer = run_observer;
+    seed = options.seed;
     ++run_number;
   }
 
@@ -69,6 +71,8 @@ struct Engine {
   int64_t run_number = 0;
   int64_t multiply_adds = 0, body_runs = 0;
   int call_depth = 0;
+  // That of the run, or of the call that it is in.
+  uint64_t seed = 0;
 };
 
 }  // namespace onnxhone

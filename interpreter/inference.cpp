@@ -142,7 +142,7 @@ std::vector<Fact> Inference::facts_through_expansion(const Node& node) {
   if (!model_.function_for(node) && std::ranges::any_of(inputs, is_open))
     return std::vector<Fact>(node.output_count());
 
-  const std::unique_ptr<Graph> expansion = expand(model_, node, types);
+  const Expansion expansion = expand(model_, node, types);
   const Override deeper(call_depth_, call_depth_ + 1);
   return infer_graph(*expansion, std::move(inputs));
 }

@@ -1,8 +1,23 @@
 #include "interpreter/interpreter.h"
 
 #include "interpreter/plan.h"
+#include "ir/convert.h"
 
 namespace onnxhone {
+namespace {
+
+// A step widens the tensors that it reads, but does not look into sequences.
+Datum with_items_as_held(const Engine& engine, const Datum& datum) {
+  if (!datum.is_sequence()) return datum;
+  Sequence sequence = datum.sequence();
+  sequence.element_type = engine.held_as(sequence.element_type);
+  for (Datum& item : sequence.items) {
+    if (item.is_tensor()) item = converted(item.tensor(), engine.held_as(item.tensor().type()));
+  }
+  return sequence;
+}
+
+}  // namespace
 
 const Value& input_for(const Graph& graph, const NamedDatum& feed) {
   const auto found = std::ranges::find(graph.inputs(), feed.name, &Value::name);
@@ -36,7 +51,7 @@ std::vector<Datum> Interpreter::run(std::span<const NamedDatum> feeds, Observer*
     const Value& input = input_for(graph, feed);
     require(std::ranges::count(fed, &input) == 0, "the input ", quote(input.name), " is given twice.");
     fed.push_back(&input);
-    inputs.push_back(feed.datum);
+    inputs.push_back(with_items_as_held(engine_, feed.datum));
   }
   for (const Value* input : graph.required_inputs()) {
     require(std::ranges::count(fed, input) == 1, "the input ", quote(input->name), " is not given.");

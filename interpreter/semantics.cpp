@@ -19,7 +19,11 @@ void for_each_operation(const Model& model, const Node& node, std::set<const Fun
     std::vector<const Graph*> graphs = next.bodies();
     const Function* function = model.function_for(next);
     if (!function) visit(next);
-    if (function && entered.insert(function).second) graphs.push_back(function->body.get());
+    if (function && entered.insert(function).second) {
+      graphs.push_back(function->body.get());
+      if (function->default_bodies)
+        std::ranges::copy(function->default_bodies->bodies(), std::back_inserter(graphs));
+    }
     for (const Graph* graph : graphs) {
       for (auto inner = graph->nodes().rbegin(); inner != graph->nodes().rend(); ++inner)
         pending.push_back(&*inner);
@@ -32,13 +36,30 @@ bool is_deterministic_operation(const Node& node) {
   return op && !(op->is_random && op->is_random(node));
 }
 
+// ONNX forbids recursion. A limit on the depth alone would take exponential time to find a branching one.
+void check_not_recursive(const Model& model, const Function& function) {
+  std::set<const Function*> entered;
+  for (const Node& node : function.body->nodes())
+    for_each_operation(model, node, entered, [](const Node&) {});
+  require(!entered.contains(&function), "the function ", quote(function.name), " calls itself");
+}
+
 }  // namespace
 
-std::unique_ptr<Graph> expand(const Model& model, const Node& node, std::span<const Type> input_types) {
-  if (const Function* function = model.function_for(node)) return instantiate(*function, node);
+void UnlinkAndDelete::operator()(Graph* graph) const {
+  const std::unique_ptr<Graph> owner(graph);
+  graph->set_outputs({});
+  while (!graph->nodes().empty()) graph->erase(graph->nodes().back());
+}
+
+Expansion expand(const Model& model, const Node& node, std::span<const Type> input_types) {
+  if (const Function* function = model.function_for(node)) {
+    check_not_recursive(model, *function);
+    return Expansion(instantiate(*function, node).release());
+  }
   const Operator* op = find_operator(node.schema());
   if (!op) unsupported("onnxhone cannot run the operator ", operator_label(node));
-  return op->body ? op->body(node, input_types) : nullptr;
+  return Expansion(op->body ? op->body(node, input_types).release() : nullptr);
 }
 
 bool is_deterministic(const Model& model, const Node& node) {

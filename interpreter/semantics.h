@@ -8,12 +8,18 @@
 
 namespace onnxhone {
 
-// The most function calls that may be nested. Recursion, which ONNX forbids, stops here too.
+// The most function calls that may be nested.
 inline constexpr int max_call_depth = 64;
+
+// A graph that the caller passes as an attribute may read the model's values, so its uses must go with it.
+struct UnlinkAndDelete {
+  void operator()(Graph* graph) const;
+};
+using Expansion = std::unique_ptr<Graph, UnlinkAndDelete>;
 
 // The graph that computes `node`: its local function's body or its operator's. Null if it has a kernel.
 // Fails with Unsupported if we cannot run the node.
-std::unique_ptr<Graph> expand(const Model& model, const Node& node, std::span<const Type> input_types);
+Expansion expand(const Model& model, const Node& node, std::span<const Type> input_types);
 
 // Whether we can run the node, and the same inputs give the same results. Looks into bodies and functions.
 bool is_deterministic(const Model& model, const Node& node);

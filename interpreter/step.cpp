@@ -1,10 +1,10 @@
 #include "interpreter/step.h"
 
+#include <new>
 #include <utility>
 
 #include "interpreter/body_types.h"
 #include "interpreter/plan.h"
-#include "interpreter/semantics.h"
 #include "ir/convert.h"
 #include "ir/hash.h"
 #include "ir/override.h"
@@ -48,14 +48,18 @@ Step::~Step() = default;
 void Step::run(std::span<Datum> operands, std::span<Datum> results) {
   operands_ = operands;
   if (engine_.observer) engine_.observer->before(node_, operands.first(node_.input_count()));
-  in_context([&] { return to_text(node_); },
-             [&] { operator_ && operator_->kernel ? run_kernel(results) : run_expansion(results); });
+  try {
+    in_context([&] { return to_text(node_); },
+               [&] { operator_ && operator_->kernel ? run_kernel(results) : run_expansion(results); });
+  } catch (const std::bad_alloc&) {
+    throw TooCostly(text_of(node_, ": there is not enough memory"));
+  }
   if (engine_.observer) engine_.observer->after(node_, results);
 }
 
 void Step::run_kernel(std::span<Datum> results) {
   const bool typed = !operator_->has(Trait::self_typed);
-  if (typed && !signature_holds()) find_signature();
+  if (typed && !signature_holds()) signature_ = find_signature();
   KernelCall call(node_, operands_.first(node_.input_count()), signature_.kernel_results, results, *this);
   if (typed && signature_.all_empty) {
     for (int i = 0; i < node_.output_count(); ++i) {
@@ -77,26 +81,32 @@ void Step::run_kernel(std::span<Datum> results) {
   }
 }
 
+// A function is expanded once. An operator's body may depend on the types and shapes of its inputs.
+void Step::prepare_expansion() {
+  if (expansion_plan_ && (!operator_ || signature_holds())) return;
+  expansion_plan_.reset();
+  if (operator_ && !operator_->has(Trait::self_typed)) signature_ = find_signature();
+  std::vector<Type> types;
+  for (const Datum& input : operands_.first(node_.input_count())) {
+    Type& type = types.emplace_back(type_of(input));
+    type.element = engine_.held_as(type.element);
+  }
+  expansion_ = expand(engine_.model, node_, types);
+  expansion_plan_ = std::make_unique<Plan>(engine_, *expansion_);
+}
+
 void Step::run_expansion(std::span<Datum> results) {
   require(engine_.call_depth < max_call_depth, "functions call each other more than ", max_call_depth,
           " deep");
-  if (!expansion_ || (operator_ && !signature_holds())) {
-    if (operator_) find_signature();
-    std::vector<Type> types;
-    for (const Datum& input : operands_.first(node_.input_count())) {
-      Type& type = types.emplace_back(type_of(input));
-      type.element = engine_.held_as(type.element);
-    }
-    expansion_plan_.reset();
-    expansion_ = expand(engine_.model, node_, types);
-    expansion_plan_ = std::make_unique<Plan>(engine_, *expansion_);
-  }
+  prepare_expansion();
   std::vector<Datum> inputs;
   for (int i = 0; i < node_.input_count(); ++i) {
     if (node_.has_input(i)) inputs.push_back(std::move(operands_[i]));
   }
   const bool observed = !operator_ && engine_.observer && engine_.observer->enters_functions();
   const Override<Observer*> observer(engine_.observer, observed ? engine_.observer : nullptr);
+  // The nodes within have the same names in every call, but must not draw the same numbers.
+  const Override seed(engine_.seed, next_seed());
   const Override deeper(engine_.call_depth, engine_.call_depth + 1);
   std::ranges::move(run_plan(*expansion_plan_, std::move(inputs)), results.begin());
 }
@@ -121,7 +131,7 @@ std::vector<Datum> Step::run_plan(Plan& plan, std::vector<Datum> inputs) {
 }
 
 bool Step::signature_holds() const {
-  if (!signature_.reusable) return false;
+  if (!signature_.reusable || (signature_.reads_elements && engine_.observer)) return false;
   for (int i = 0; i < node_.input_count(); ++i) {
     if (!node_.has_input(i)) continue;
     const auto& [type, shape] = signature_.inputs[i];
@@ -131,36 +141,40 @@ bool Step::signature_holds() const {
   return true;
 }
 
-void Step::find_signature() {
-  signature_ = {};
-  signature_.inputs.resize(node_.input_count());
+Step::Signature Step::find_signature() const {
+  Signature signature;
+  signature.inputs.resize(node_.input_count());
   std::vector<Fact> facts(node_.input_count());
   std::vector<const Fact*> inputs(node_.input_count());
   for (int i = 0; i < node_.input_count(); ++i) {
     if (!node_.has_input(i)) continue;
     const Tensor& tensor = operands_[i].tensor();
-    signature_.inputs[i] = {tensor.type(), tensor.shape()};
+    signature.inputs[i] = {tensor.type(), tensor.shape()};
     facts[i] = Fact::of(tensor);
     facts[i].type.element = engine_.held_as(tensor.type());
     inputs[i] = &facts[i];
   }
   ShapeCall call(node_, inputs);
   if (operator_->shape) operator_->shape(call);
-  signature_.reusable = true;
-  for (int i = 0; i < node_.input_count(); ++i) signature_.reusable &= fixed_[i] || !call.has_read(i);
+  signature.reusable = true;
+  for (int i = 0; i < node_.input_count(); ++i) {
+    signature.reusable &= fixed_[i] || !call.has_read(i);
+    signature.reads_elements |= call.has_read(i);
+  }
+  signature.reusable &= !(signature.reads_elements && engine_.observer);
   if (operator_->multiply_adds)
-    signature_.multiply_adds = operator_->multiply_adds(call).constant().value_or(0);
+    signature.multiply_adds = operator_->multiply_adds(call).constant().value_or(0);
 
-  signature_.kernel_results = call.take_outputs();
-  signature_.all_empty = true;
-  for (int i = 0; Type& type : signature_.kernel_results) {
+  signature.kernel_results = call.take_outputs();
+  signature.all_empty = true;
+  for (int i = 0; Type& type : signature.kernel_results) {
     if (node_.has_output(i++))
-      signature_.all_empty &=
-          type.shape && std::ranges::count(*type.shape, Dim(0)) > 0 && type.static_shape();
-    signature_.results.push_back(engine_.held_as(type.element));
+      signature.all_empty &= type.shape && std::ranges::count(*type.shape, Dim(0)) > 0 && type.static_shape();
+    signature.results.push_back(engine_.held_as(type.element));
     const bool moved = operator_->has(Trait::moves_first_input) && type.element == facts[0].type.element;
     type.element = moved ? facts[0].constant.type() : kernel_type(type.element);
   }
+  return signature;
 }
 
 ElementType Step::kernel_type(ElementType type) const {
@@ -201,8 +215,8 @@ Tensor Step::converted_copy(const Tensor& tensor, ElementType type) {
 
 uint64_t Step::next_seed() {
   if (std::exchange(seeded_run_, engine_.run_number) != engine_.run_number) seeds_drawn_ = 0;
-  return mix_hash(mix_hash(hash_of_bytes(std::span(node_.output().name)), engine_.options.seed),
-                  seeds_drawn_++);
+  const size_t name = node_.outputs().empty() ? 0 : hash_of_bytes(std::span(node_.output().name));
+  return mix_hash(mix_hash(name, engine_.seed), seeds_drawn_++);
 }
 
 std::shared_ptr<const void>* Step::cache_for(int input) {

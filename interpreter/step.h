@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "interpreter/engine.h"
+#include "interpreter/semantics.h"
 #include "kernels/operator.h"
 
 namespace onnxhone {
@@ -34,6 +35,8 @@ class Step final : private KernelCall::Host {
   struct Signature {
     std::vector<std::pair<ElementType, Shape>> inputs;
     bool reusable = false;
+    // Those of fixed inputs, which an observer may replace all the same.
+    bool reads_elements = false;
     // As the graph sees them, and as the kernel makes them.
     std::vector<ElementType> results;
     std::vector<Type> kernel_results;
@@ -42,10 +45,11 @@ class Step final : private KernelCall::Host {
   };
 
   void run_kernel(std::span<Datum> results);
+  void prepare_expansion();
   void run_expansion(std::span<Datum> results);
   std::vector<Datum> run_plan(Plan& plan, std::vector<Datum> inputs);
   bool signature_holds() const;
-  void find_signature();
+  Signature find_signature() const;
   ElementType kernel_type(ElementType type) const;
   bool arrives_as_stored(int input) const;
   void prepare_input(int index);
@@ -73,7 +77,7 @@ class Step final : private KernelCall::Host {
   std::vector<Tensor> prepared_;
   std::vector<std::shared_ptr<const void>> caches_;
   std::vector<std::unique_ptr<Plan>> body_plans_;
-  std::unique_ptr<Graph> expansion_;
+  Expansion expansion_;
   std::unique_ptr<Plan> expansion_plan_;
   int64_t seeded_run_ = 0, seeds_drawn_ = 0;
 };
