@@ -19,17 +19,17 @@ Dim from_front(const Dim& bound, const Dim& size) {
   return below(bound, 0) ? bound + size : Dim::unknown();
 }
 
-// The length that [low, high) shares with [0, size). As one flat minimum, it has the same form however the
-// bounds were written: both x[1:] and x[:-1] give max(n - 1, 0).
-Dim overlap(const Dim& low, const Dim& high, const Dim& size) {
-  if (at_most(low, 0) && at_most(size, high)) return size;
-  return max(min(min(high - low, high), min(size - low, size)), 0);
-}
-
-// ceil(length / stride), in a form that is safe for a huge stride.
+// ceil(length / stride) if that is positive, else 0 or less. The form is safe for a huge stride.
 Dim steps_in(const Dim& length, const Dim& stride) {
   if (stride == 1) return length;
   return at_most(length, stride) ? min(length, 1) : floor_div(length - 1, stride) + 1;
+}
+
+// The steps across what [low, high) shares with [0, size). As one flat minimum, the length has the same form
+// however the bounds were written: both x[1:] and x[:-1] give max(n - 1, 0).
+Dim steps_across(const Dim& low, const Dim& high, const Dim& size, const Dim& stride) {
+  if (at_most(low, 0) && at_most(size, high)) return steps_in(size, stride);
+  return max(steps_in(min(min(high - low, high), min(size - low, size)), stride), 0);
 }
 
 SliceRange resolve_range(const Dim& start, const Dim& end, const Dim& step, const Dim& size) {
@@ -40,12 +40,12 @@ SliceRange resolve_range(const Dim& start, const Dim& end, const Dim& step, cons
     const auto clamped = [&](const Dim& bound) {
       return bound == 0 || bound == size ? bound : min(max(bound, 0), size);
     };
-    return {clamped(first), clamped(last), step, steps_in(overlap(first, last, size), step)};
+    return {clamped(first), clamped(last), step, steps_across(first, last, size, step)};
   }
   if (!at_most(step, 0)) return unknown_range();
-  const Dim length = overlap(last + 1, max(first, 0) + 1, size);
+  const Dim stride = step == INT64_MIN ? INT64_MAX : -step;
   return {min(max(first, 0), size - 1), min(max(last, -1), size - 1), step,
-          steps_in(length, step == INT64_MIN ? INT64_MAX : -step)};
+          steps_across(last + 1, max(first, 0) + 1, size, stride)};
 }
 
 // `count` is the number of starts. It matters only where the axes are left out.
