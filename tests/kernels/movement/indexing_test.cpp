@@ -1,6 +1,8 @@
 // What the operators compute that place elements by indices, conditions or their values.
 #include <doctest/doctest.h>
 
+#include "interpreter/interpreter.h"
+#include "ir/convert.h"
 #include "tests/support/snippets.h"
 
 namespace onnxhone::testing {
@@ -8,6 +10,52 @@ namespace {
 
 const std::string matrix = "float[2,3] x = {1, 2, 3, 4, 5, 6}, ";
 const std::string words = R"(string[2,2] x = {"a", "b", "c", "d"}, )";
+
+// Runs a lone node with `x` in the place of each input of that name.
+Tensor run_on(const Model& model, const Tensor& x, int threads) {
+  const Node& node = model.graph->nodes().back();
+  std::vector<Datum> operands;
+  for (const Value* input : node.inputs()) operands.emplace_back(input->name == "x" ? x : *input->constant());
+  return Evaluator(model, {}, threads).evaluate(node, std::move(operands))[0].tensor();
+}
+
+// Each element depends on its label alone. Numbers lie at an odd address, as they may in a file.
+Tensor labelled(ElementType type, const Tensor& labels) {
+  if (type == ElementType::string) {
+    Strings texts;
+    for (const int64_t label : labels.values<int64_t>()) texts.push_back(to_text(label));
+    return Tensor::of(labels.shape(), texts);
+  }
+  const int size = byte_size(type);
+  Tensor memory(ElementType::uint8, {labels.size() * size + 1});
+  std::byte* const first = memory.writable_bytes().data() + 1;
+  for (std::byte* next = first; const int64_t label : labels.values<int64_t>()) {
+    for (int i = 0; i < size; ++i) *next++ = static_cast<std::byte>(label % 251 + i);
+  }
+  return {type, labels.shape(), first, memory.owner()};
+}
+
+TEST_CASE("Elements of every size move alike, at any alignment and on several threads") {
+  using enum ElementType;
+  const Tensor positions = Tensor::of({5, 4099, 3}, count_up(5 * 4099 * 3));
+  for (const char* node : {"y = Gather(x, i)", "y = Gather<axis = 2>(x, i)", "y = Transpose(x)",
+                           "y = Concat<axis = 2>(x, x)", R"(y = Pad<mode = "reflect">(x, p))"}) {
+    const Model model =
+        snippet(21, node, "float[] x, int64[3] i = {2, 0, 2}, int64[6] p = {1, 0, 3, 0, -1, 1}");
+    const Tensor moved = run_on(model, positions, 1);
+    for (const ElementType type : {int4, float16, float32, complex64, complex128, string}) {
+      CAPTURE(text_of(node, " on ", type));
+      CHECK(identical(run_on(model, labelled(type, positions), 2), labelled(type, moved)));
+    }
+  }
+}
+
+TEST_CASE("Complex numbers are told apart by both their parts") {
+  const Tensor parts = Tensor::list<float>({0, 2, 0, 0, 0, 2, 1, 0});
+  const Tensor x(ElementType::complex64, {4}, parts.bytes().data(), parts.owner());
+  CHECK(to_ints(run_on(snippet(13, "y = NonZero(x)", "float[] x"), x, 1)) == Ints{0, 2, 3});
+  CHECK(run_on(snippet(13, "y = Unique(x)", "float[] x"), x, 1).size() == 3);
+}
 
 TEST_CASE("Gather replaces an axis by the shape of the indices") {
   CHECK(evaluate(1, "y = Gather(x, i)", matrix + "int32 i = {1}") == "float32[3] {4,5,6}");
