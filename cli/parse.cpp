@@ -22,10 +22,22 @@ void declare(CLI::App& app, const Option& option) {
   declared->description(option.help)->type_name(option.placeholder)->group(option.group);
   if (option.count == Option::Count::required) declared->required();
   if (option.count == Option::Count::repeated) declared->take_all();
-  if (declared->nonpositional()) declared->option_text(option.placeholder);
+  // In place of CLI11's "PATH REQUIRED", which an empty text would bring back.
+  declared->option_text(declared->nonpositional() ? option.placeholder : " ");
   declared->each([take = option.take, name = declared->get_name()](const std::string& value) {
     in_context([&] { return name; }, [&] { take(value); });
   });
+}
+
+// As in "Usage: onnxhone run MODEL -o PATH [OPTIONS]".
+std::string synopsis(const Usage& usage) {
+  std::string line = "Usage: onnxhone " + usage.name;
+  for (const Option& option : usage.options) {
+    if (option.count != Option::Count::required) continue;
+    line += ' ' + option.names.substr(0, option.names.find(','));
+    if (option.names.starts_with('-')) line += ' ' + option.placeholder;
+  }
+  return line + " [OPTIONS]";
 }
 
 void declare(CLI::App& program, Command& command, Invocation& invocation) {
@@ -37,6 +49,7 @@ void declare(CLI::App& program, Command& command, Invocation& invocation) {
       {"--json", "FILE", "Write the report as JSON; - for standard output", set_json_path});
   CLI::App& app =
       *program.add_subcommand(usage.name, usage.summary)->group("Commands")->footer(usage.epilogue);
+  app.usage(synopsis(usage))->get_help_ptr()->group("Options");
   for (const Option& option : usage.options) declare(app, option);
   app.callback([&] { invocation.command = &command; });
 }
@@ -45,11 +58,11 @@ void set_up(CLI::App& program) {
   program.option_defaults()->group("Options");
   program.set_help_flag("-h,--help", "Show this help");
   program.set_version_flag("--version", "onnxhone " ONNXHONE_VERSION, "Show the version");
-  program.footer(program_epilogue)->require_subcommand(0, 1);
+  program.usage("Usage: onnxhone COMMAND [OPTIONS]")->footer(program_epilogue)->require_subcommand(0, 1);
   const auto formatter = program.get_formatter();
   formatter->enable_footer_formatting(false);
-  formatter->column_width(34);
-  formatter->label("SUBCOMMAND", "COMMAND");
+  formatter->column_width(33);
+  formatter->long_option_alignment_ratio(0.2F);
   formatter->label("POSITIONALS", "Arguments");
 }
 
