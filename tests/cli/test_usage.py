@@ -1,0 +1,166 @@
+"""What all commands share: help, the terminal, and the refusal of bad input."""
+
+import contextlib
+import os
+import pty
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+MODEL = "g (float[N,3] x, int32[N,3] i) => (float[N,3] y) { f = Cast<to = 1>(i) y = Add(x, f) }"
+# Each ends before the model under test.
+COMMANDS = {
+    "optimize": ["optimize", "-o", "out.onnx"],
+    "verify": ["verify", "model.onnx"],
+    "run": ["run", "-o", "out.npz"],
+    "bench": ["bench", "--runs", "2"],
+}
+MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
+
+every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+
+
+@pytest.fixture(autouse=True)
+def model(onnxhone):
+    return onnxhone.save(MODEL)
+
+
+def test_help_lists_the_commands(onnxhone):
+    assert re.findall(r"^  (\w+)  +[A-Z]", onnxhone("--help").stdout, re.M) == list(COMMANDS)
+
+
+def test_version_needs_no_environment(onnxhone):
+    assert re.fullmatch(r"onnxhone \d+\.\d+\.\d+\n", onnxhone("--version", env={}).stdout)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_examples_in_the_help_work(onnxhone, name):
+    onnxhone.save("g (float[batch,sequence] image) => (float[batch,sequence] y) { y = Relu(image) }")
+    for copy in ("optimized.onnx", "quantized.onnx"):
+        shutil.copy("model.onnx", copy)
+    image = np.ones((2, 3), np.float32)
+    np.save("cat.npy", image)
+    np.savez("sample.npz", image=image)
+    examples = re.findall(rf"^  onnxhone ({name} .*)$", onnxhone(name, "--help").stdout, re.M)
+    assert examples
+    for example in examples:
+        onnxhone(*shlex.split(example))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_manual_has_every_flag_and_key(onnxhone, name):
+    flags = re.findall(r"--[a-z-]+", onnxhone(name, "--help").stdout)
+    keys = onnxhone.report(*COMMANDS[name], "model.onnx")
+    assert [word for word in [*flags, *keys] if not re.search(rf"[` ]{word}[` ]", MANUAL)] == []
+
+
+@every_command
+def test_progress_shows_on_a_terminal_only(onnxhone, command):
+    assert onnxhone(*command, "model.onnx").stderr == ""
+    screen, terminal = pty.openpty()
+    output = onnxhone(*command, "model.onnx", stderr=terminal, text=False).stdout
+    os.close(terminal)
+    shown = b""
+    # Linux ends a closed terminal's text with an error.
+    with contextlib.suppress(OSError):
+        while chunk := os.read(screen, 4096):
+            shown += chunk
+    os.close(screen)
+    assert b"%" in shown
+    assert b"\n" not in shown
+    assert shown.endswith(b"\r\x1b[K")
+    assert b"\r" not in output
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "no command"),
+        ("optimise model.onnx", '"optimise" is not a command'),
+        ("optimize model.onnx", "--output is required"),
+        ("verify model.onnx", "B is required"),
+        ("bench model.onnx --fast", "--fast"),
+        ("bench model.onnx --runs 0", '--runs: expected a whole number from 1 to 2147483647, not "0"'),
+        ("bench model.onnx --threads 2x", "--threads: expected a whole number"),
+        ("bench model.onnx --dim N", "--dim: expected NAME=SIZE"),
+        ("bench model.onnx --dim N=-1", "--dim: expected a whole number"),
+        ("bench model.onnx --dim N=1 --dim N=2", '"N" is given twice'),
+        ("bench model.onnx --range x=1", "--range: expected LOW:HIGH"),
+        ("bench model.onnx --range x=0:inf", "finite"),
+        ("verify model.onnx model.onnx --atol -1", "--atol: expected 0 or more"),
+        ("optimize model.onnx -o out.onnx --no-verify --require-verified", "exclude each other"),
+        ("optimize model.onnx -o ''", "the path is empty"),
+        ("optimize model.onnx -o -", "Only --json takes -"),
+        ("optimize model.onnx -o .", "is a folder"),
+        ("optimize model.onnx -o absent/out.onnx", "absent/out.onnx"),
+        ("optimize model.onnx -o out.onnx --json absent/report.json", "absent/report.json"),
+        ("optimize model.onnx -o out.onnx --json ./model.onnx", "--json would overwrite model.onnx"),
+        ("optimize model.onnx -o out.onnx --json out.onnx", "--json would overwrite out.onnx"),
+        ("optimize model.onnx -o /dev/stdout --json -", "cannot hold both"),
+        ("run model.onnx -o out.npy", "Name an .npz file or a folder"),
+        ("run model.onnx -o model.onnx", "is a file, not a folder"),
+        ("run model.onnx -o out.npz --precision half", "expected model or float64"),
+    ],
+)
+def test_wrong_usage(onnxhone, line, cause):
+    assert cause in onnxhone.refusal(*shlex.split(line))
+
+
+@every_command
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent.onnx", "No such file"),
+        ("folder.onnx", "is a folder"),
+        ("empty.onnx", "is empty"),
+        ("cut.onnx", "truncated|cut"),
+        ("page.onnx", "not an? (ONNX )?model"),
+        ("cut.onnxtxt", "line"),
+    ],
+)
+def test_bad_model(onnxhone, model, command, name, cause):
+    Path("folder.onnx").mkdir()
+    Path("empty.onnx").touch()
+    Path("cut.onnx").write_bytes(model.SerializeToString()[:40])
+    Path("page.onnx").write_text("<!DOCTYPE html><html><title>Sign in</title></html>")
+    Path("cut.onnxtxt").write_text(onnx.printer.to_text(model)[:-8])
+    assert re.search(rf"{name}.*({cause})", onnxhone.refusal(*command, name))
+
+
+@every_command
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--input z=x.npy", 'no input "z". Its inputs are: "x", "i"'),
+        ("--inputs unnamed.npz", 'no input "arr_0"'),
+        ("--input x=absent.npy", "absent.npy"),
+        ("--input x=cut.npy", "cut.npy"),
+        ("--input x=wide.npy", "must be float32[N,3], not float32[2,4]"),
+        ("--input i=x.npy", "must be int32[N,3], not float32[2,3]"),
+        ("--input i=huge.npy", "would change the value"),
+        ("--inputs x.npy", "--input NAME=FILE"),
+        ("--inputs .", "no input_0.pb"),
+        ("--dim M=2", 'no size "M"'),
+        ("--dim N=5 --input x=x.npy", "N"),
+        ("--range z=0:1", 'no input "z"'),
+        ("--range x=2:1", "from 2 to 1"),
+    ],
+)
+def test_bad_inputs(onnxhone, command, flags, cause):
+    x = np.ones((2, 3), np.float32)
+    np.save("x.npy", x)
+    np.savez("unnamed.npz", x)
+    np.save("wide.npy", np.ones((2, 4), np.float32))
+    np.save("huge.npy", np.full((2, 3), 2**40))
+    Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-4])
+    assert cause in onnxhone.refusal(*command, "model.onnx", *flags.split())
+
+
+@every_command
+def test_unknown_instruction_set(onnxhone, command):
+    assert "ONNXHONE_ISA" in onnxhone.refusal(*command, "model.onnx", env={"ONNXHONE_ISA": "mmx"})
