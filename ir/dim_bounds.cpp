@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ir/dim_algebra.h"
+#include "ir/error.h"
 
 namespace onnxhone {
 namespace {
@@ -82,16 +83,37 @@ bool is_nonnegative(const Dim& dim, int depth) {
   return false;
 }
 
+// A constant that stands for "to the end" in a Slice.
+bool is_endless(const Dim& dim) {
+  constexpr int64_t endless = int64_t{1} << 62;
+  return dim.is_constant() && (dim.constant() >= endless || dim.constant() <= -endless);
+}
+
+// Whether each number in it could be a size. Then it is taken to stay clear of the endless constants even
+// where its range does not, as with a product of three sizes: no tensor has that many elements.
+bool is_made_of_sizes(const Dim& dim) {
+  for (const Term& term : DimAlgebra::all_terms(dim)) {
+    if (term.coefficient > max_symbolic_size || term.coefficient < -max_symbolic_size) return false;
+    for (const auto& factor : term.factors) {
+      if (!std::ranges::all_of(factor->operands, is_made_of_sizes)) return false;
+    }
+  }
+  return true;
+}
+
 // Whether b - a >= gap.
 bool exceeds_by(const Dim& a, const Dim& b, int gap) {
   if (a.is_constant() && b.is_constant())
     return gap == 0 ? *a.constant() <= *b.constant() : *a.constant() < *b.constant();
   if (!a.is_known() || !b.is_known()) return false;
-  // No size comes near these, which stand for "to the end" in a Slice and would overflow the difference.
-  constexpr int64_t endless = int64_t{1} << 62;
-  if (b.constant() >= endless || (a.is_constant() && a.constant() <= -endless)) return true;
-  if (a.constant() >= endless || (b.is_constant() && b.constant() <= -endless)) return false;
-  return is_nonnegative(b - a - gap, 3);
+  if (is_endless(b) && is_made_of_sizes(a)) return b.constant() > 0;
+  if (is_endless(a) && is_made_of_sizes(b)) return a.constant() < 0;
+  try {
+    return is_nonnegative(b - a - gap, 3);
+  } catch (const Error&) {
+    // The difference overflows, which is no fault of the two.
+    return a.range().high < b.range().low;
+  }
 }
 
 }  // namespace
