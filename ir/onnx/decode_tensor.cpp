@@ -138,13 +138,15 @@ ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, Te
   }
   require(!location.empty(), "its external data has no location");
   auto& file = sources.external[location];
-  if (!file) file = std::make_shared<const MappedFile>(data_path(sources.file->path(), location));
-  const Bytes bytes = file->bytes();
-  if (offset > bytes.size() || length > bytes.size() - offset) {
-    refuse_failed_download(*file, "the data");
-    fail("its data file ", quote(location), " is too short: it has ", bytes.size(),
-         " bytes, and the tensor takes ", length, " from offset ", offset);
+  if (!file) {
+    file = std::make_shared<const MappedFile>(data_path(sources.file->path(), location));
+    // Empty tensors may have an empty file.
+    if (!file->bytes().empty()) refuse_failed_download(*file, "the data");
   }
+  const Bytes bytes = file->bytes();
+  require(offset <= bytes.size() && length <= bytes.size() - offset, "its data file ", quote(location),
+          " is too short: it has ", bytes.size(), " bytes, and the tensor takes ", length, " from offset ",
+          offset);
   return {bytes.subspan(offset, length), file};
 }
 
