@@ -26,6 +26,9 @@ foreach(folder IN LISTS folders)
   onnxhone_test(${folder})
 endforeach()
 
+# The readers and writers are held against the libraries' own.
+target_link_libraries(test_ir PRIVATE ONNX::onnx protobuf::libprotobuf ${ZIP_LIBRARY})
+
 # The onnx package for Python ships the conformance data.
 find_package(Python REQUIRED COMPONENTS Interpreter)
 execute_process(COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(u.find_spec('onnx').origin)"
