@@ -81,7 +81,7 @@ std::string number_literal(Number number) {
   } else {
     // The parser refuses a subnormal number that it would have to round, so that gets all its digits.
     constexpr int all_digits = 767;
-    std::array<char, all_digits + 8> digits;  // NOLINT(*-member-init): filled below, once per weight
+    std::array<char, all_digits + 8> digits;
     char* const first = digits.data();
     char* const last = first + digits.size();
     std::string text(first,

@@ -78,7 +78,7 @@ class Trial {
     for (Point& point : points_)
       std::generate_n(std::back_inserter(point), symbol_count, [&] { return sizes[pick(sizes.size())]; });
     for (int i = 0; i < symbol_count; ++i) {
-      Expression& symbol = pool_.emplace_back(Dim::symbol(to_text(i)));
+      Expression& symbol = pool_.emplace_back(Dim::symbol(text_of("s", i)));
       for (const Point& point : points_) symbol.values.emplace_back(point[i]);
     }
   }
@@ -118,8 +118,8 @@ class Trial {
       require(range.low <= exact && exact <= range.high, dim, " is out of its range at ", points_[i]);
       // Multiplied out, an expression may overflow where its factors did not.
       if (!dim.is_known() || std::ranges::max(points_[i]) > 12) continue;
-      const Dim result =
-          dim.substitute([&](const Dim& symbol) { return points_[i][std::stoi(*symbol.symbol_name())]; });
+      const Dim result = dim.substitute(
+          [&](const Dim& symbol) { return points_[i][std::stoi(symbol.symbol_name()->substr(1))]; });
       require(result == *value, dim, " is ", result, ", not ", *value, ", at ", points_[i]);
     }
   }
