@@ -62,9 +62,12 @@ T Sampling::coordinate(const ResizedAxis& axis, int64_t output) const {
 
 float Sampling::round(float position, const ResizedAxis& axis) const {
   const float below = std::floor(position);
+  // The scale is rounded, so an exact tie such as 4 / (8 / 7) may come out just beside one half.
+  const bool tie = std::abs(position - below - 0.5F) <= 1e-6F;
+  const float nearest = std::round(position);
   switch (nearest_mode_) {
-    case NearestMode::round_prefer_floor: return position - below > 0.5F ? below + 1 : below;
-    case NearestMode::round_prefer_ceil: return position - below >= 0.5F ? below + 1 : below;
+    case NearestMode::round_prefer_floor: return tie ? below : nearest;
+    case NearestMode::round_prefer_ceil: return tie ? below + 1 : nearest;
     case NearestMode::floor: return below;
     case NearestMode::ceil: return std::ceil(position);
     case NearestMode::by_scale: break;

@@ -215,6 +215,16 @@ TEST_CASE("A graph passed to a function reads the caller's values, and leaves no
   CHECK(model.graph->inputs()[0]->uses().size() == 1);
 }
 
+TEST_CASE("Each call draws its own numbers, and the seed repeats them") {
+  const Model model = model_of("(float[2] x) => (a, b) {a = local.F(x) b = local.F(x)}",
+                               {"F (p) => (q) {q = RandomUniformLike(p)}"});
+  Interpreter interpreter(model);
+  const std::vector<Datum> draws = interpreter.run(x_is({0, 0}));
+  CHECK(describe(draws[0]) != describe(draws[1]));
+  CHECK(run(interpreter, x_is({0, 0})) == describe(draws[0]) + "; " + describe(draws[1]));
+  CHECK(run(model, x_is({0, 0}), {.seed = 1}) != run(model, x_is({0, 0})));
+}
+
 TEST_CASE("Recursion is an error") {
   Model model = model_of("(float[1] x) => (y) {y = local.F(x)}",
                          {"F (p) => (q) {t = local.G(p) q = local.G(t)}", "G (p) => (q) {q = local.F(p)}"});

@@ -149,6 +149,13 @@ TEST_CASE("Resize has every mode") {
   CHECK(resized(R"(mode = "linear")", -1) == error("must not be negative"));
 }
 
+TEST_CASE("Resize sees a tie through the rounding of its scale") {
+  CHECK(evaluate(11, R"(y = Resize<nearest_mode = "round_prefer_ceil",
+                                   coordinate_transformation_mode = "asymmetric">(x, e, e, n))",
+                 "int8[7] x = {0, 1, 2, 3, 4, 5, 6}, float[0] e = {}, int64[1] n = {8}") ==
+        "int8[8] {0,1,2,3,4,4,5,6}");
+}
+
 TEST_CASE("Resize takes any element type") {
   const std::string node = R"(y = Resize<mode = "linear">(x, "", s))";
   CHECK(evaluate(13, node, "uint8[2] x = {0, 255}, float[1] s = {2}") == "uint8[4] {0,64,191,255}");
