@@ -15,13 +15,13 @@ constexpr int64_t work_per_element = 30;
 
 bool is_real(const Datum& datum) { return datum.is_tensor() && is_ordinary_float(datum.tensor().type()); }
 
-// Away from 0 only where that cannot overflow.
+// Whole numbers stay. They are mostly exact, and (1 - mask) * -1e38 would turn an ulp into noise that hides
+// any fault. All numbers near overflow are whole.
 Tensor nudged(const Tensor& tensor, std::mt19937_64& random) {
   const double epsilon = epsilon_of(tensor.type());
-  const double safe = tensor.type() == ElementType::float16 ? 0x1p15 : 0x1p126;
   return map_elements(tensor, [&](double value) {
     const double change = value * epsilon * (2 * unit_fraction(random()) - 1);
-    return std::abs(value) < safe ? value + change : value;
+    return value == std::trunc(value) ? value : value + change;
   });
 }
 

@@ -44,6 +44,11 @@ std::string two_digits(double number) {
 
 }  // namespace
 
+Finding::Kind Finding::kind_of(const Error& error, Kind otherwise) {
+  if (dynamic_cast<const TooCostly*>(&error)) return Kind::too_costly;
+  return dynamic_cast<const Unsupported*>(&error) ? Kind::unsupported : otherwise;
+}
+
 Judge::Judge(const Model& original, const Model& candidate, const Interface& interface,
              const VerifyOptions& options)
     : original_(original),
@@ -71,10 +76,10 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
     announce(text_of("running the ", model));
     try {
       run();
-    } catch (const Unsupported& error) {
-      finding = {Finding::Kind::unsupported, text_of("in the ", model, ", ", error.what())};
     } catch (const Error& error) {
-      finding = {on_error, text_of("the ", model, " fails: ", error.what())};
+      const Finding::Kind kind = Finding::kind_of(error, on_error);
+      finding = {kind,
+                 text_of("the ", model, kind == on_error ? " fails: " : " cannot be run: ", error.what())};
     }
     return finding.kind == Finding::Kind::agrees;
   };

@@ -21,7 +21,11 @@ struct Finding {
     misfit,
     // We cannot run one of the models.
     unsupported,
+    too_costly,
   };
+
+  // For an error that is neither Unsupported nor TooCostly, the kind is `otherwise`.
+  static Kind kind_of(const Error& error, Kind otherwise);
 
   Kind kind = Kind::agrees;
   std::string cause;

@@ -70,7 +70,7 @@ class Series {
       draw = generator_.draw();
       finding = try_draw(draw);
     } catch (const Error& error) {
-      finding = {Finding::Kind::unsupported, error.what()};
+      finding = {Finding::kind_of(error, Finding::Kind::unsupported), error.what()};
     }
     if (finding.kind == Finding::Kind::agrees && !checks_anything(finding)) {
       finding = {Finding::Kind::misfit, "the original's outputs are all NaN or empty"};
@@ -85,8 +85,9 @@ class Series {
       generator_.accept();
     } else {
       trial.skipped = finding.cause;
+      if (finding.kind == Finding::Kind::unsupported) result_.reason = sentence(finding.cause);
       // A later draw may be past the limits by its larger sizes alone.
-      if (finding.kind == Finding::Kind::unsupported && result_.trials.size() == 1) {
+      if (finding.kind == Finding::Kind::too_costly && result_.trials.size() == 1) {
         result_.reason = sentence(finding.cause) + generator_.advice_on_cost();
       }
       generator_.reject();

@@ -1,0 +1,111 @@
+#include "verify/inputs.h"
+
+#include <doctest/doctest.h>
+
+#include "ir/convert.h"
+#include "tests/support/snippets.h"
+
+namespace onnxhone {
+namespace {
+
+using doctest::Contains;
+using Feeds = std::map<std::string, Tensor>;
+
+Feeds generate(std::string_view inputs, std::string_view nodes, const InputSpec& spec = {}) {
+  Feeds feeds;
+  for (const auto& [name, datum] : generate_inputs(testing::snippet(20, nodes, inputs), spec)) {
+    feeds[name] = datum.tensor();
+  }
+  return feeds;
+}
+
+Ints bounds_of(const Tensor& tensor) {
+  const auto [least, most] = std::ranges::minmax(to_ints(tensor));
+  return {least, most};
+}
+
+TEST_CASE("ids cover the smallest table that they index") {
+  CHECK(bounds_of(generate("int64[500] ids, float[30,2] table", "y = Gather(table, ids)")["ids"]) ==
+        Ints{0, 29});
+  CHECK(bounds_of(generate("int32[500] ids, float[30] large, float[2,5] small, int64[2] s = {-1, 2}",
+                           "r = Reshape(ids, s) i = Cast<to = 7>(r) a = Gather(large, i) "
+                           "y = Gather<axis = 1>(small, i)")["ids"]) == Ints{0, 4});
+}
+
+TEST_CASE("floats lie in the domain of their readers") {
+  CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Log(x)")["x"])) > 0);
+  CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Acosh(x)")["x"])) >= 1);
+  CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Exp(x)")["x"])) < 0);
+}
+
+TEST_CASE("each row of a mask is ones, then zeros") {
+  const Tensor mask = generate("float[20,8] x, int64[20,8] mask, float low = {-1e9}",
+                               "b = Cast<to = 9>(mask) s = Where(b, x, low) y = Softmax(s)")["mask"];
+  CHECK(bounds_of(mask) == Ints{0, 1});
+  for (int64_t row = 0; row < 20; ++row) {
+    const Ints bits = to_ints(mask.part(8 * row, {8}));
+    CHECK(bits[0] == 1);
+    CHECK(std::ranges::is_sorted(bits, std::greater()));
+  }
+}
+
+TEST_CASE("sizes add up") {
+  const std::string inputs = "float[batch,sequence] x, float[batch,past] cache, float[batch,total] mask";
+  const std::string nodes = "all = Concat<axis = 1>(cache, x) y = Mul(all, mask)";
+  Feeds feeds = generate(inputs, nodes);
+  CHECK(feeds["mask"].dim(1) == feeds["cache"].dim(1) + feeds["x"].dim(1));
+  feeds = generate(inputs, nodes, {.sizes = {{"past", 100}, {"sequence", 11}}});
+  CHECK(feeds["mask"].dim(1) == 111);
+  feeds = generate(inputs, nodes, {.sizes = {{"total", 50}}});
+  CHECK(feeds["cache"].dim(1) + feeds["x"].dim(1) == 50);
+}
+
+TEST_CASE("sizes divide, match a weight, and outgrow a window") {
+  CHECK(generate("float[N] x, int64[2] s = {-1, 12}", "y = Reshape(x, s)")["x"].size() % 12 == 0);
+  CHECK(generate("float[N,K] x, float[300,2] w", "y = MatMul(x, w)")["x"].dim(1) == 300);
+  Feeds feeds = generate("float[N,1,H,W] x, float[1,1,50,50] w", "y = Conv(x, w)");
+  CHECK(feeds["x"].dim(0) < 10);
+  CHECK(feeds["x"].dim(2) >= 50);
+  CHECK(feeds["x"].dim(3) >= 50);
+}
+
+TEST_CASE("other values are tried if the first do not fit") {
+  // Nothing is inferred through the Sub.
+  const Tensor ids = generate("int64[50] ids, float[2] table, int64 one = {1}",
+                              "i = Sub(ids, one) y = Gather(table, i)")["ids"];
+  CHECK(bounds_of(ids) == Ints{0, 1});
+  CHECK_THROWS_WITH(
+      generate("int64 i, float[2] table, int64 far = {5000}", "j = Sub(i, far) y = Gather(table, j)"),
+      Contains("--range NAME=LOW:HIGH"));
+}
+
+TEST_CASE("the user's feeds, sizes, ranges and seed are followed") {
+  const std::string inputs = "int64[N] a, int64[N] b";
+  const std::string add = "y = Add(a, b)";
+  const Tensor given = Tensor::list(count_up(200));
+  Feeds feeds = generate(inputs, add, {.feeds = {{"a", given}}, .ranges = {{"b", {-3, 4}}}});
+  CHECK(identical(feeds["a"], given));
+  CHECK(feeds["b"].size() == 200);
+  CHECK(bounds_of(feeds["b"]) == Ints{-3, 4});
+
+  const auto drawn = [&](uint64_t seed) {
+    return generate(inputs, add, {.sizes = {{"N", 40}}, .seed = seed})["a"];
+  };
+  CHECK(identical(drawn(1), drawn(1)));
+  CHECK(!identical(drawn(1), drawn(2)));
+}
+
+TEST_CASE("options that do not fit the model are named") {
+  const auto with = [](const InputSpec& spec) { generate("int64[N] x", "y = Neg(x)", spec); };
+  const Tensor three = Tensor::list(count_up(3));
+  CHECK_THROWS_WITH(with({.sizes = {{"M", 1}}}), Contains("no size \"M\". Their named sizes are: N."));
+  CHECK_THROWS_WITH(with({.sizes = {{"N", -1}}}), Contains("must be from 0"));
+  CHECK_THROWS_WITH(with({.ranges = {{"z", {0, 1}}}}), Contains("no input \"z\""));
+  CHECK_THROWS_WITH(with({.ranges = {{"x", {0.2, 0.8}}}}), Contains("no value of \"x\" lies"));
+  CHECK_THROWS_WITH(with({.feeds = {{"x", Tensor::scalar(1.0F)}}}), Contains("must be int64[N]"));
+  CHECK_THROWS_WITH(with({.feeds = {{"x", three}, {"x", three}}}), Contains("given twice"));
+  CHECK_THROWS_WITH(with({.feeds = {{"x", three}}, .sizes = {{"N", 2}}}), Contains("--dim asks for 2"));
+}
+
+}  // namespace
+}  // namespace onnxhone
