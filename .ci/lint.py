@@ -39,7 +39,8 @@ def compiler_include_flags(compiler: str) -> list[str]:
 
 def tidy(files: list[str]) -> bool:
     # The tuned loops are compiled once per instruction set. One of those commands is enough.
-    commands = {entry["file"]: entry for entry in json.loads(Path("build/compile_commands.json").read_text())}
+    entries = json.loads(Path("build-lint/compile_commands.json").read_text())
+    commands = {entry["file"]: entry for entry in entries}
     flags = [f"--extra-arg={flag}" for flag in compiler_include_flags(os.environ["CXX"])]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))

@@ -145,9 +145,9 @@ class Node {
     return *found;
   }
   template <class T>
-  T get(std::string_view attribute_name, std::type_identity_t<T> fallback) const {
+  T get(std::string_view attribute_name, const std::type_identity_t<T>& fallback) const {
     const T* found = find<T>(attribute_name);
-    return found ? *found : std::move(fallback);
+    return found ? *found : fallback;
   }
   // An integer attribute as a truth value; false if there is none.
   bool flag(std::string_view attribute_name) const { return get<int64_t>(attribute_name, 0) != 0; }

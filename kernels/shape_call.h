@@ -77,7 +77,7 @@ void same_shape(ShapeCall& call);
 
 // Of two sizes that must be equal, the one that says more. Fails with `message` if they are shown to differ.
 template <class... Parts>
-const Dim& unify(const Dim& a, const Dim& b, const Parts&... message) {
+Dim unify(const Dim& a, const Dim& b, const Parts&... message) {
   require(a == b || !differ(a, b), message...);
   return !a.is_known() || b.is_constant() ? b : a;
 }

@@ -5,10 +5,12 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(onnxhone_test_support STATIC ${support})
 target_link_libraries(onnxhone_test_support PUBLIC onnxhone_interpreter doctest::doctest)
 target_compile_definitions(onnxhone_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_precompile_headers(onnxhone_test_support PRIVATE ${onnxhone_standard_headers} <doctest/doctest.h>)
 
-# Tests are quick to run and slow to compile.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS -O0)
+# Tests are quick to run and slow to compile. They share a precompiled header, so they must share these flags.
+add_library(onnxhone_test_options INTERFACE)
+target_compile_options(onnxhone_test_options INTERFACE -O0 -fPIC)
+target_link_libraries(onnxhone_test_support PUBLIC onnxhone_test_options)
 
 function(onnxhone_test folder)
   string(REPLACE "/" "_" name ${folder})
@@ -16,6 +18,7 @@ function(onnxhone_test folder)
   add_executable(test_${name} ${sources})
   string(REGEX MATCH "^[a-z]+" layer ${folder})
   target_link_libraries(test_${name} PRIVATE onnxhone_test_support $<TARGET_NAME_IF_EXISTS:onnxhone_${layer}> xtensor)
+  target_precompile_headers(test_${name} REUSE_FROM onnxhone_test_support)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
