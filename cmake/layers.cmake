@@ -1,6 +1,7 @@
 # Sizes and indices are int64_t, as in ONNX, and meet the standard library's size_t everywhere.
 # Contraction is off so that a * b + c rounds the same way in every build; loops ask for FMA by name.
 add_library(onnxhone_options INTERFACE)
+target_link_libraries(onnxhone_options INTERFACE Threads::Threads)
 target_include_directories(onnxhone_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(onnxhone_options INTERFACE
   -Wall -Wextra -Wpedantic -Wno-sign-compare -Wno-missing-field-initializers

@@ -22,13 +22,17 @@ bool holds_sizes(const Type& type) {
   return (is_integer(type.element) || type.element == ElementType::boolean) && is_small(type);
 }
 
-// Whether `element` is sure not to wrap. Arithmetic on sizes is taken not to overflow 32 signed bits.
+// Whether `element` does not wrap. Models count their elements in int32, so such arithmetic is taken not to
+// overflow, unless modest sizes already make it.
 bool fits(const Dim& element, ElementType type) {
+  constexpr int64_t modest_size = 64;
   const int bits = type == ElementType::boolean ? 1 : stored_bits(type);
   const bool is_signed = is_signed_integer(type);
-  if (is_signed && (bits == 64 || (bits == 32 && !element.is_constant()))) return true;
+  if (is_signed && bits == 64) return true;
+  const auto modest = [](const Dim&) { return Dim(modest_size); };
+  const Dim::Range range = (type == ElementType::int32 ? element.substitute(modest) : element).range();
   const double limit = std::ldexp(1.0, bits - is_signed);
-  return element.range().low >= (is_signed ? -limit : 0) && element.range().high < limit;
+  return range.low >= (is_signed ? -limit : 0) && range.high < limit;
 }
 
 void set_elements(Fact& fact, Dims elements) {
@@ -106,7 +110,8 @@ std::vector<Fact> Inference::facts_of(const Node& node) {
   if (!op) {
     for (const Graph* body : node.bodies())
       infer_graph(*body, std::vector<Fact>(body->required_inputs().size()));
-    for (int i = 0; i < node.output_count(); ++i) facts[i].type = node.output(i).stored.type.value_or(Type{});
+    for (int i = 0; i < node.output_count() && !node.schema().is_defined(); ++i)
+      facts[i].type = node.output(i).stored.type.value_or(Type{});
     return facts;
   }
 

@@ -33,7 +33,9 @@ Plan::Plan(Engine& engine, const Graph& graph, const Values& inputs)
     }
     const Step& step = steps_.emplace_back(engine, node, std::move(fixed_operands));
     for (const Value* result : node.outputs()) {
-      wiring.results.push_back(result->is_used() ? add_slot(result, step.is_fixed()) : no_slot);
+      // The body of a node that is only proposed, as for a fold, has no lists of uses.
+      const bool read = result->is_used() || !node.is_attached();
+      wiring.results.push_back(read ? add_slot(result, step.is_fixed()) : no_slot);
     }
   }
   for (const Value* output : graph.outputs()) outputs_.push_back(slot_of(output));

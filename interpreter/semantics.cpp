@@ -72,6 +72,16 @@ bool is_deterministic(const Model& model, const Node& node) {
   return deterministic;
 }
 
+bool may_have_effects(const Model& model, const Node& node) {
+  if (node.schema().is_defined() && node.bodies().empty()) return false;
+  bool unknown = false;
+  std::set<const Function*> entered;
+  for_each_operation(model, node, entered, [&](const Node& inner) {
+    unknown = unknown || (!inner.schema().is_defined() && !find_operator(inner.schema()));
+  });
+  return unknown;
+}
+
 std::vector<const Node*> unsupported_nodes(const Model& model) {
   std::vector<const Node*> nodes;
   std::set<const Function*> entered;

@@ -24,6 +24,10 @@ Expansion expand(const Model& model, const Node& node, std::span<const Type> inp
 // Whether we can run the node, and the same inputs give the same results. Looks into bodies and functions.
 bool is_deterministic(const Model& model, const Node& node);
 
+// Whether running the node may run an operator that we know nothing of, and which may thus do more than
+// compute its results.
+bool may_have_effects(const Model& model, const Node& node);
+
 // A node of each operator in the model that we cannot run, in order of first appearance.
 std::vector<const Node*> unsupported_nodes(const Model& model);
 

@@ -116,6 +116,7 @@ void Graph::set_inputs(Values values) {
 }
 
 void Graph::release(const Value& initializer) {
+  if (initializer.stored.is_pinned) return;
   Value& value = edit(initializer);
   value.initializer_ = value.fact.constant = {};
   value.is_input_ = false;

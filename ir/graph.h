@@ -42,6 +42,8 @@ class Value {
     Extras tensor_extras;
     // The whole SparseTensorProto, if the initializer came from one.
     Extras sparse_proto;
+    // A quantization annotation names this initializer, so it stays even if no node reads it.
+    bool is_pinned = false;
   };
 
   Value(Graph& graph, std::string label) : name(std::move(label)), graph_(&graph) {}

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "interpreter/semantics.h"
 #include "interpreter/step.h"
 #include "ir/convert.h"
 #include "ir/traversal.h"
@@ -110,8 +111,9 @@ void Commit::bridge_outputs() {
   for (auto& [old, with] : patch_.replacements_) {
     if (!old->is_output()) continue;
     const Graph& home = folds(*with) ? patch_.home_of_constants() : with->graph();
-    if (&home == &old->graph() && !with->is_input() && !with->is_output() && renamed.insert(with).second)
-      continue;
+    const bool is_free = !with->is_input() && !with->is_output() && !with->stored.is_pinned &&
+                         with->stored.sparse_proto.empty();
+    if (&home == &old->graph() && is_free && renamed.insert(with).second) continue;
 
     const bool constant = with->constant() || folds(*with);
     const bool copies_constant = constant && &patch_.home_of_constants() == &old->graph();
@@ -202,9 +204,8 @@ void Commit::find_dying() {
       if (dead.insert(&value).second) dying_constants_.push_back(&value);
       continue;
     }
-    // An operator that we do not know may do more than compute its results.
-    const bool removable =
-        node && (node->schema().is_defined() || std::ranges::count(patch_.absorbed_, node) > 0);
+    const bool removable = node && (!may_have_effects(workspace_.model, *node) ||
+                                    std::ranges::count(patch_.absorbed_, node) > 0);
     if (!removable ||
         std::ranges::any_of(node->outputs(), [&](const Value* output) { return uses_of(*output) > 0; })) {
       relieved_.push_back(&value);

@@ -6,6 +6,7 @@ add_library(onnxhone_test_support STATIC ${support})
 target_link_libraries(onnxhone_test_support PUBLIC onnxhone_interpreter doctest::doctest)
 target_compile_definitions(onnxhone_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_precompile_headers(onnxhone_test_support PRIVATE ${onnxhone_standard_headers} <doctest/doctest.h>)
+set_property(SOURCE support/main.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
 # Tests are quick to run and slow to compile. They share a precompiled header, so they must share these flags.
 add_library(onnxhone_test_options INTERFACE)

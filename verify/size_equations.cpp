@@ -1,6 +1,7 @@
 #include "verify/size_equations.h"
 
 #include "ir/traversal.h"
+#include "verify/index_reach.h"
 
 namespace onnxhone {
 namespace {
@@ -69,6 +70,9 @@ void SizeEquations::add_from(const Node& node) {
     add(shape(0).at(1), shape(1).at(1) * node.get<int64_t>("group", 1));
   } else if (node.is(Op::Reshape)) {
     add(product(shape(0)), product(result));
+  } else if (node.is(Op::Gather) || node.is(Op::GatherElements)) {
+    const int64_t axis = resolve_axis(node.get<int64_t>("axis"), std::ssize(shape(0)));
+    add(largest_index(node.input(1)) + 1, shape(0)[axis], Slack::room);
   } else if (node.is(Op::Concat)) {
     const int64_t joined = resolve_axis(node.get<int64_t>("axis", 1), std::ssize(result));
     for (int i = 1; i < node.input_count(); ++i) {
@@ -83,14 +87,14 @@ void SizeEquations::add_broadcasts(std::span<const Dim> a, std::span<const Dim> 
   for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
     const Dim& left = a[a.size() - back];
     const Dim& right = b[b.size() - back];
-    if (left != 1 && right != 1) add(left, right, true);
+    if (left != 1 && right != 1) add(left, right, Slack::broadcast);
   }
 }
 
-void SizeEquations::add(const Dim& left, const Dim& right, bool broadcasts) {
+void SizeEquations::add(const Dim& left, const Dim& right, Slack slack) {
   if (left == right || !left.is_nameable() || !right.is_nameable()) return;
-  if (!seen_.insert(text_of(left, broadcasts ? "~" : "=", right)).second) return;
-  Equation equation{left, right, broadcasts};
+  if (!seen_.insert(text_of(left, std::string(1, static_cast<char>(slack)), right)).second) return;
+  Equation equation{left, right, slack};
   bool is_ours = true;
   const auto add_symbol = [&](const Dim& symbol) {
     const std::string& name = *symbol.symbol_name();
@@ -107,7 +111,9 @@ void SizeEquations::add(const Dim& left, const Dim& right, bool broadcasts) {
 bool SizeEquations::Equation::holds(const Sizes& sizes, bool strictly) const {
   const Dim a = bind_sizes(left, sizes);
   const Dim b = bind_sizes(right, sizes);
-  return (a == b && below(0, a)) || (broadcasts && !strictly && (a == 1 || b == 1));
+  if (a == b && below(0, a)) return true;
+  if (strictly) return false;
+  return (slack == Slack::broadcast && (a == 1 || b == 1)) || (slack == Slack::room && at_most(a, b));
 }
 
 // Gives all of `symbols` one value: the other side's, or else the least that will do, counting on from

@@ -25,17 +25,19 @@ class SizeEquations {
   void settle(Sizes& sizes);
 
  private:
+  // What is enough, short of equal sides: nothing, that either side is 1, or that the left is smaller.
+  enum class Slack : char { none = '=', broadcast = '~', room = '<' };
+
   struct Equation {
     Dim left, right;
-    // Whether it is enough that either side is 1.
-    bool broadcasts;
+    Slack slack;
     // The unknowns in it, those that stand alone on a side first.
     Strings symbols;
 
     bool holds(const Sizes& sizes, bool strictly) const;
   };
 
-  void add(const Dim& left, const Dim& right, bool broadcasts = false);
+  void add(const Dim& left, const Dim& right, Slack slack = Slack::none);
   void add_from(const Node& node);
   void add_broadcasts(std::span<const Dim> a, std::span<const Dim> b);
   bool solve(const Equation& equation, std::span<const std::string> symbols, Sizes& sizes);

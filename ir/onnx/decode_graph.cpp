@@ -48,6 +48,7 @@ class GraphDecoder {
       Value& value = add_output(output.name());
       if (&value.graph() == &graph_ && !value.is_input()) annotate(value, output);
     }
+    pin_annotated(proto);
     proto.clear_name();
     proto.clear_initializer();
     proto.clear_sparse_initializer();
@@ -73,6 +74,14 @@ class GraphDecoder {
   Value* find_here(std::string_view name) const {
     const auto found = values_.find(name);
     return found == values_.end() ? nullptr : found->second;
+  }
+
+  void pin_annotated(const onnx::GraphProto& proto) const {
+    for (const onnx::TensorAnnotation& annotation : proto.quantization_annotation()) {
+      for (const auto& parameter : annotation.quant_parameter_tensor_names()) {
+        if (Value* value = find(parameter.value())) value->stored.is_pinned = true;
+      }
+    }
   }
 
   Value* find(std::string_view name) const {

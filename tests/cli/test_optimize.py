@@ -137,3 +137,14 @@ def test_external_data_goes_beside_the_result(onnxhone):
     assert report["data_file"] == "out.onnx.data"
     assert report["bytes_after"] == sum(file.stat().st_size for file in Path().glob("out.onnx*"))
     assert np.array_equal(onnx.numpy_helper.to_array(onnx.load("out.onnx").graph.initializer[0]), weight)
+
+
+def test_weights_that_an_annotation_names_stay(onnxhone):
+    model = onnxhone.save(
+        "g (float[2] x) => (float[2] y) <float s = {0.5}, float unused = {2}> { y = Relu(x) }"
+    )
+    annotation = model.graph.quantization_annotation.add(tensor_name="x")
+    annotation.quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="s")
+    onnx.save(model, "model.onnx")
+    onnxhone("optimize", "model.onnx", "-o", "out.onnx")
+    assert [tensor.name for tensor in onnx.load("out.onnx").graph.initializer] == ["s"]

@@ -9,9 +9,10 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import cases
 import oracle
-import pytest
 
 HERE = Path(__file__).parent
 

@@ -60,6 +60,14 @@ TEST_CASE("sizes add up") {
   CHECK(feeds["cache"].dim(1) + feeds["x"].dim(1) == 50);
 }
 
+TEST_CASE("a table is long enough for the positions that index it") {
+  Feeds feeds =
+      generate("float[sequence] x, float[past] cache, float[total] mask, int64 zero = {0}, int64 one = {1}",
+               "all = Concat<axis = 0>(cache, x) n = Size(all) i = Range(zero, n, one) y = Gather(mask, i)",
+               {.sizes = {{"past", 100}, {"sequence", 11}}});
+  CHECK(feeds["mask"].dim(0) == 111);
+}
+
 TEST_CASE("sizes divide, match a weight, and outgrow a window") {
   CHECK(generate("float[N] x, int64[2] s = {-1, 12}", "y = Reshape(x, s)")["x"].size() % 12 == 0);
   CHECK(generate("float[N,K] x, float[300,2] w", "y = MatMul(x, w)")["x"].dim(1) == 300);

@@ -1,3 +1,4 @@
+#include "interpreter/semantics.h"
 #include "optimizer/rules/cleanup/family.h"
 
 namespace onnxhone {
@@ -5,8 +6,7 @@ namespace {
 
 Outcome remove_dead_node(const Node& node, Patch& patch) {
   if (std::ranges::any_of(node.outputs(), &Value::is_used)) return no_match;
-  if (!node.schema().is_defined() && !patch.model().function_for(node))
-    return declined("the operator is unknown");
+  if (may_have_effects(patch.model(), node)) return declined("it runs an unknown operator");
   return patch.remove(node);
 }
 

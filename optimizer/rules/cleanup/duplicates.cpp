@@ -42,11 +42,13 @@ class ConstantIndex {
 };
 
 Outcome merge_equal_constants(const Node& node, Patch& patch) {
+  std::unordered_set<const Value*> merged;
   for (const Value* input : node.inputs()) {
     if (!input || !input->initializer() || !input->constant() || input->is_output()) continue;
-    if (const Value* twin = patch.memo<ConstantIndex>().twin_of(*input)) return patch.replace(*input, *twin);
+    const Value* twin = patch.memo<ConstantIndex>().twin_of(*input);
+    if (twin && merged.insert(input).second) patch.replace(*input, *twin);
   }
-  return no_match;
+  return merged.empty() ? no_match : matched;
 }
 
 struct NodeIndex {

@@ -1,3 +1,4 @@
+#include "interpreter/semantics.h"
 #include "ir/traversal.h"
 #include "optimizer/rules/cleanup/family.h"
 
@@ -11,7 +12,7 @@ Outcome fold_known_results(const Node& node, Patch& patch) {
   if (!std::ranges::all_of(node.outputs(),
                            [](const Value* output) { return output->constant() || !output->is_used(); }))
     return no_match;
-  if (!node.schema().is_defined()) return no_match;
+  if (may_have_effects(patch.model(), node)) return no_match;
   Values constants;
   for (const Value* output : node.outputs())
     constants.push_back(output->is_used() ? &patch.constant(*output->constant()) : nullptr);

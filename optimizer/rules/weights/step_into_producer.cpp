@@ -1,4 +1,6 @@
 // layer(x, W, b) * scale + shift  ->  layer(x, W * scale, b * scale + shift)
+#include <cmath>
+
 #include "ir/convert.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/weights/channel_step.h"
@@ -9,6 +11,23 @@ namespace {
 
 const Value& cast(Patch& patch, const Value& x, ElementType type) {
   return x.element_type() == type ? x : patch.add(Op::Cast, {x}, {{"to", static_cast<int64_t>(type)}});
+}
+
+// Whether the largest weight of some channel would shrink to where float16 has fewer digits.
+bool underflows(const Tensor& weight, int64_t axis, const std::vector<double>& scale) {
+  constexpr double least_normal = 0x1p-14;
+  if (weight.type() != ElementType::float16) return false;
+  const AxisSplit split = split_at(weight.shape(), axis);
+  std::vector<double> largest(split.size);
+  for (int64_t i = 0; const double value : to_doubles(weight)) {
+    double& peak = largest[i++ / split.inner % split.size];
+    peak = std::max(peak, std::abs(value));
+  }
+  for (int64_t c = 0; c < split.size; ++c) {
+    const double scaled = largest[c] * std::abs(scale.at(c));
+    if (scaled > 0 && scaled < std::min(largest[c], least_normal)) return true;
+  }
+  return false;
 }
 
 // `axis` of the weight runs over the channels.
@@ -53,6 +72,8 @@ Outcome fold_channel_step(const Node& node, Patch& patch) {
   if (!step->x.sole_reader()) return declined("the layer's result has another reader");
 
   const int64_t channel_axis = layer.is(Op::Gemm) && !layer.flag("transB") ? 1 : 0;
+  if (underflows(*layer.input(1).constant(), channel_axis, step->scale))
+    return declined("the new weights would be too small for float16");
   const Value& weight = scaled_weight(patch, layer.input(1), channel_axis, *step);
   const Value* bias = stepped_bias(patch, layer, layer.get<float>("beta", 1), *step);
   return patch.replace(node, patch.copy(layer, {layer.input(0), weight, bias}, {}, {"beta"}).output());
