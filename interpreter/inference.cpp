@@ -52,6 +52,13 @@ bool reads_small_constants(const Node& node) {
   });
 }
 
+// Models declare seq(float[N]) for items of differing lengths, so a name there stands for no one size.
+Type trusted_part(Type declared) {
+  if (declared.kind == Type::Kind::optional) return Type::optional(trusted_part(*declared.content));
+  if (declared.kind != Type::Kind::sequence) return declared;
+  return map_sizes(declared, [](const Dim& size) { return size.is_constant() ? size : Dim::unknown(); });
+}
+
 }  // namespace
 
 Inference::Inference(Model& model) : model_(model), evaluator_(model, small_work, 1) {}
@@ -61,7 +68,7 @@ void Inference::infer_model() {
   Graph& graph = *model_.graph;
   for (const Value* input : graph.inputs()) {
     if (input->constant()) continue;
-    graph.edit(*input).fact = {.type = *input->stored.type};
+    graph.edit(*input).fact = {.type = trusted_part(*input->stored.type)};
     name_unknown_sizes(graph.edit(*input).fact.type);
   }
   for (const Node& node : graph.nodes()) infer(node);
@@ -111,7 +118,7 @@ std::vector<Fact> Inference::facts_of(const Node& node) {
     for (const Graph* body : node.bodies())
       infer_graph(*body, std::vector<Fact>(body->required_inputs().size()));
     for (int i = 0; i < node.output_count() && !node.schema().is_defined(); ++i)
-      facts[i].type = node.output(i).stored.type.value_or(Type{});
+      facts[i].type = trusted_part(node.output(i).stored.type.value_or(Type{}));
     return facts;
   }
 

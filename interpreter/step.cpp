@@ -19,6 +19,12 @@ void charge(int64_t& spent, int64_t amount, int64_t limit, std::string_view unit
   spent += amount;
 }
 
+// An empty sequence has no tensor to take its type from, so a kernel may give it the type in the model.
+void retype_if_empty(const Engine& engine, Datum& result) {
+  if (result.is_sequence() && result.sequence().items.empty())
+    result = Sequence{engine.held_as(result.sequence().element_type)};
+}
+
 }  // namespace
 
 Values Step::operands_of(const Node& node) {
@@ -71,6 +77,7 @@ void Step::run_kernel(std::span<Datum> results) {
     for (int i = 0; i < node_.input_count(); ++i) prepare_input(i);
     operator_->kernel(call);
   }
+  for (int i = 0; !typed && i < node_.output_count(); ++i) retype_if_empty(engine_, results[i]);
   for (int i = 0; typed && i < node_.output_count(); ++i) {
     if (!node_.has_output(i)) continue;
     if (results[i].is_nothing())

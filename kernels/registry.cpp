@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernels/containers/family.h"
 #include "kernels/control/family.h"
 #include "kernels/generators/family.h"
 #include "kernels/linear/family.h"
@@ -9,6 +10,7 @@
 #include "kernels/movement/family.h"
 #include "kernels/network/family.h"
 #include "kernels/reduction/family.h"
+#include "kernels/text/family.h"
 
 namespace onnxhone {
 namespace {
@@ -17,6 +19,7 @@ auto key_of(const Operator& op) { return std::pair(op.domain, op.name); }
 
 Operators collect() {
   Operators operators = joined({
+      container_operators(),
       control_operators(),
       generator_operators(),
       linear_operators(),
@@ -24,6 +27,7 @@ Operators collect() {
       movement_operators(),
       network_operators(),
       reduction_operators(),
+      text_operators(),
   });
   std::ranges::stable_sort(operators, {}, key_of);
   return operators;

@@ -1,4 +1,4 @@
-// Control flow, sequences and optionals.
+// Control flow.
 #pragma once
 
 #include "kernels/operator.h"

@@ -1,0 +1,7 @@
+#include "kernels/text/family.h"
+
+namespace onnxhone {
+
+Operators text_operators() { return joined({ngram_operators(), normalizer_operators(), string_operators()}); }
+
+}  // namespace onnxhone

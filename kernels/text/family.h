@@ -1,0 +1,14 @@
+// Strings, and the counting of n-grams.
+#pragma once
+
+#include "kernels/operator.h"
+
+namespace onnxhone {
+
+Operators text_operators();
+
+Operators ngram_operators();
+Operators normalizer_operators();
+Operators string_operators();
+
+}  // namespace onnxhone
