@@ -45,9 +45,11 @@ BenchReport bench(const Model& model, const BenchOptions& options) {
 
   std::vector<double> times;
   const Stopwatch stopwatch;
-  for (double done = 0; done < 1; done = share_done(options, times.size(), stopwatch.milliseconds())) {
+  double done = 0;
+  while (done < 1) {
     options.announce("timing", done);
     times.push_back(time_run(interpreter, report.inputs));
+    done = share_done(options, times.size(), stopwatch.milliseconds());
   }
   summarize(std::move(times), report);
   return report;

@@ -6,7 +6,7 @@ namespace onnxhone::cli {
 namespace {
 
 std::string largest_error(const Verification& verification) {
-  const std::string absolute = "largest error " + format_number(verification.max_absolute_error);
+  std::string absolute = "largest error " + format_number(verification.max_absolute_error);
   if (verification.max_absolute_error == 0) return absolute;
   const std::optional<double> ratio = verification.error_ratio;
   return text_of(absolute, " (relative ", format_number(verification.max_relative_error),

@@ -1,5 +1,6 @@
 #include "interpreter/plan.h"
 
+#include <ranges>
 #include <unordered_map>
 
 #include "ir/convert.h"
@@ -45,11 +46,11 @@ Plan::Plan(Engine& engine, const Graph& graph, const Values& inputs)
 void Plan::mark_last_reads() {
   std::vector<bool> read_later(values_.size());
   for (const int slot : outputs_) read_later[slot] = true;
-  for (auto wiring = wiring_.rbegin(); wiring != wiring_.rend(); ++wiring) {
-    for (auto read = wiring->operands.rbegin(); read != wiring->operands.rend(); ++read) {
-      if (read->slot == no_slot) continue;
-      read->is_last = !read_later[read->slot];
-      read_later[read->slot] = true;
+  for (Wiring& wiring : wiring_ | std::views::reverse) {
+    for (auto& [slot, is_last] : wiring.operands | std::views::reverse) {
+      if (slot == no_slot) continue;
+      is_last = !read_later[slot];
+      read_later[slot] = true;
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "interpreter/semantics.h"
 
+#include <ranges>
 #include <set>
 
 #include "ir/clone.h"
@@ -25,8 +26,7 @@ void for_each_operation(const Model& model, const Node& node, std::set<const Fun
         std::ranges::copy(function->default_bodies->bodies(), std::back_inserter(graphs));
     }
     for (const Graph* graph : graphs) {
-      for (auto inner = graph->nodes().rbegin(); inner != graph->nodes().rend(); ++inner)
-        pending.push_back(&*inner);
+      for (const Node& inner : graph->nodes() | std::views::reverse) pending.push_back(&inner);
     }
   }
 }

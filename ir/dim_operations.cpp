@@ -39,7 +39,7 @@ Dim floor_div_by_positive(const Dim& a, int64_t divisor) {
       common = std::gcd(common, term.coefficient % divisor);
     }
   }
-  const Dim quotient = DimAlgebra::sum(std::move(whole));
+  Dim quotient = DimAlgebra::sum(std::move(whole));
   if (rest.empty()) return quotient;
 
   // floor((g*p + c) / (g*d)) = floor((p + floor(c / g)) / d)

@@ -9,7 +9,7 @@ Type holding(Type::Kind kind, Type content, ElementType element = ElementType::u
   return {.kind = kind, .element = element, .content = std::make_shared<const Type>(std::move(content))};
 }
 
-const Type& unwrapped(const Type& type) { return type.kind == Type::Kind::optional ? *type.content : type; }
+Type unwrapped(const Type& type) { return type.kind == Type::Kind::optional ? *type.content : type; }
 
 Dims constant_elements(const Tensor& tensor) {
   Dims elements = to_dims(to_ints(tensor));

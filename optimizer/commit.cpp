@@ -1,6 +1,7 @@
 #include "optimizer/commit.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "interpreter/semantics.h"
 #include "interpreter/step.h"
@@ -153,13 +154,13 @@ void Commit::find_needed_nodes() {
             "it replaces a value of another graph");
     need(*with, *old->producer(), true);
   }
-  for (auto staged = patch_.staged_.rbegin(); staged != patch_.staged_.rend(); ++staged) {
-    const auto successor = successors_.find(staged->node);
+  for (const auto& [node, node_folds] : patch_.staged_ | std::views::reverse) {
+    const auto successor = successors_.find(node);
     if (successor == successors_.end()) continue;
-    if (!staged->folds) check_validity(*staged->node);
+    if (!node_folds) check_validity(*node);
     const Node& before = *successor->second;
-    for (const Value* operand : Step::operands_of(*staged->node)) {
-      if (operand) need(*operand, before, !staged->folds);
+    for (const Value* operand : Step::operands_of(*node)) {
+      if (operand) need(*operand, before, !node_folds);
     }
   }
 }

@@ -21,7 +21,7 @@ std::string unsupported_operators(const Model& model, std::string_view role) {
                  join(labels, ", "), " in the ", role, ".");
 }
 
-std::string sentence(std::string text) { return text.ends_with('.') ? text : text + '.'; }
+std::string sentence(const std::string& text) { return text.ends_with('.') ? text : text + '.'; }
 
 // The trials of one verification.
 class Series {

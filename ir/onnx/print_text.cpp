@@ -153,7 +153,7 @@ std::string print_size(const onnx::TensorShapeProto::Dimension& size) {
 // Empty brackets stand for an unknown rank, and none for rank 0.
 template <class TensorType>
 std::string print_tensor_type(const TensorType& type) {
-  const std::string element = print_element_type(type.elem_type());
+  std::string element = print_element_type(type.elem_type());
   if (type.has_shape() && type.shape().dim().empty()) return element;
   return element + '[' + listed(type.shape().dim(), print_size, ",") + ']';
 }

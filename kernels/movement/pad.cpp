@@ -136,7 +136,7 @@ std::optional<Dims> pad_elements(const ShapeCall& call) {
 
   const PadMode mode = pad_mode(call.node());
   const std::string_view parameter = value_parameter(call.opset());
-  const Dim value = call.has(parameter) ? listed(call, parameter, 1)[0] : 0;
+  Dim value = call.has(parameter) ? listed(call, parameter, 1)[0] : 0;
   const PaddedAxes axes = padded_axes(*input, amounts, output);
   const auto element_at = [&](const Ints& index) {
     int64_t position = 0;

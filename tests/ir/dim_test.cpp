@@ -1,5 +1,6 @@
 #include "ir/dim.h"
 
+#include <algorithm>
 #include <array>
 #include <random>
 

@@ -32,7 +32,6 @@ bool underflows(const Tensor& weight, int64_t axis, const std::vector<double>& s
 
 // `axis` of the weight runs over the channels.
 const Value& scaled_weight(Patch& patch, const Value& weight, int64_t axis, const ChannelStep& step) {
-  if (!step.scales()) return weight;
   Shape shape(*weight.rank(), 1);
   shape.at(axis) = std::ssize(step.scale);
   // A half-precision weight is rounded once, after the product.
@@ -74,7 +73,8 @@ Outcome fold_channel_step(const Node& node, Patch& patch) {
   const int64_t channel_axis = layer.is(Op::Gemm) && !layer.flag("transB") ? 1 : 0;
   if (underflows(*layer.input(1).constant(), channel_axis, step->scale))
     return declined("the new weights would be too small for float16");
-  const Value& weight = scaled_weight(patch, layer.input(1), channel_axis, *step);
+  const Value& weight =
+      step->scales() ? scaled_weight(patch, layer.input(1), channel_axis, *step) : layer.input(1);
   const Value* bias = stepped_bias(patch, layer, layer.get<float>("beta", 1), *step);
   return patch.replace(node, patch.copy(layer, {layer.input(0), weight, bias}, {}, {"beta"}).output());
 }
