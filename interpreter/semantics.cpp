@@ -97,7 +97,8 @@ std::vector<const Node*> unsupported_nodes(const Model& model) {
 
 std::string operator_label(const Node& node) {
   const Schema& schema = node.schema();
-  if (!schema.domain.empty()) return printable(schema.domain + "." + schema.name);
+  const std::string overload = node.overload.empty() ? "" : ":" + node.overload;
+  if (!schema.domain.empty()) return printable(schema.domain + "." + schema.name + overload);
   return printable(schema.is_defined() ? schema.name : text_of(schema.name, " (opset ", schema.opset, ")"));
 }
 

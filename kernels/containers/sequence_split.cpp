@@ -15,6 +15,13 @@ constexpr int64_t max_parts = int64_t{1} << 24;
 
 bool drops_axis(const Node& node) { return !node.has_input(1) && !node.flag("keepdims"); }
 
+// The specification ignores "keepdims" beside a split. onnxruntime obeys it if the split is a scalar, and
+// exporters rely on that. The shape rule holds either way.
+bool rank_is_disputed(const ShapeCall& call) {
+  if (!call.has_input(1) || call.node().flag("keepdims")) return false;
+  return !call.type(1).shape || call.rank(1) == 0;
+}
+
 void check_split(const Type& split) {
   require(may_hold_indices(split) && (!split.shape || split.shape->size() <= 1),
           R"("split" must be a scalar or a list of int32 or int64, not )", split);
@@ -53,6 +60,7 @@ void split_shape(ShapeCall& call) {
     const auto size = part.shape->begin() + axis_of(call.node(), call.rank(0));
     *size = common_part_size(call, *size);
     if (drops_axis(call.node())) part.shape->erase(size);
+    if (rank_is_disputed(call)) part.shape.reset();
   }
   call.set_type(0, Type::sequence(std::move(part)));
 }
