@@ -16,7 +16,7 @@ constexpr int64_t max_parts = int64_t{1} << 24;
 bool drops_axis(const Node& node) { return !node.has_input(1) && !node.flag("keepdims"); }
 
 // The specification ignores "keepdims" beside a split. onnxruntime obeys it if the split is a scalar, and
-// exporters rely on that. The shape rule holds either way.
+// PyTorch's export of unbind relies on that. The shape rule holds either way.
 bool rank_is_disputed(const ShapeCall& call) {
   if (!call.has_input(1) || call.node().flag("keepdims")) return false;
   return !call.type(1).shape || call.rank(1) == 0;

@@ -1,7 +1,7 @@
 // TfIdfVectorizer counts, in each row of tokens, the n-grams of a pool. The tokens of an n-gram lie at one
 // distance from each other, of 1 to max_skip_count + 1.
 //
-// A weight belongs to an n-gram of the pool, as specified. onnxruntime takes it to belong to a column.
+// A weight belongs to an n-gram of the pool, as specified. onnx.reference takes it to belong to a column.
 #include <unordered_map>
 
 #include "ir/convert.h"
