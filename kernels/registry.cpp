@@ -4,6 +4,7 @@
 
 #include "kernels/containers/family.h"
 #include "kernels/control/family.h"
+#include "kernels/extensions/family.h"
 #include "kernels/generators/family.h"
 #include "kernels/linear/family.h"
 #include "kernels/math/family.h"
@@ -21,6 +22,7 @@ Operators collect() {
   Operators operators = joined({
       container_operators(),
       control_operators(),
+      extension_operators(),
       generator_operators(),
       linear_operators(),
       math_operators(),

@@ -1,5 +1,7 @@
 // Layer, RMS, instance and group normalization. Each takes its statistics over a run of neighbouring
 // elements. They are computed in float32 or float64, as the result is, whatever `stash_type` asks for.
+#include "kernels/reduction/row_normalization.h"
+
 #include "ir/convert.h"
 #include "kernels/reduction/axes.h"
 #include "kernels/reduction/family.h"
@@ -10,6 +12,7 @@ namespace {
 
 // The optional parts of tuned::RowNormalization, as tensors.
 struct RowOptions {
+  float epsilon = 0;
   bool centered = true;
   Tensor scale, bias, mean, inverse_deviation;
 };
@@ -22,7 +25,7 @@ void normalize_rows(const KernelCall& call, int64_t rows, const Tensor& x, Tenso
                                         .size = x.size() / rows,
                                         .input = x.values<T>().data(),
                                         .output = data(y),
-                                        .epsilon = call.node().get<float>("epsilon"),
+                                        .epsilon = options.epsilon,
                                         .centered = options.centered,
                                         .scale = data(options.scale),
                                         .bias = data(options.bias),
@@ -56,24 +59,14 @@ bool is_one_row(const Tensor& parameter, const Tensor& x, int64_t axis) {
 }
 
 void layer_normalization_kernel(KernelCall& call) {
-  const int64_t axis = call.node().get<int64_t>("axis");
-  Tensor& y = call.output_in_place({0});
-  const Tensor x = converted(call.input(0), y.type());
-  const Tensor& scale = call.input(1);
-  const Tensor bias = call.has_input(2) ? call.input(2) : Tensor();
-  const auto statistic = [&](int output) {
-    if (!call.has_output(output)) return Tensor();
-    Tensor values = call.temporary(x.type(), call.output_shape(output));
-    call.set_output(output, values);
-    return values;
-  };
-  const bool fused = is_one_row(scale, x, axis) && is_one_row(bias, x, axis);
-  RowOptions options{call.node().is(Op::LayerNormalization), fused ? scale : Tensor(),
-                     fused ? bias : Tensor(), statistic(1), statistic(2)};
-  normalize_rows(call, rows_from(x.shape(), axis).outer, x, y, options);
-  if (fused) return;
-  y = combined(call, tuned::Binary::mul, std::move(y), scale);
-  if (bias) y = combined(call, tuned::Binary::add, std::move(y), bias);
+  normalize_layer(call, call.input(0), call.output_in_place({0}),
+                  {.axis = call.node().get<int64_t>("axis"),
+                   .epsilon = call.node().get<float>("epsilon"),
+                   .centered = call.node().is(Op::LayerNormalization),
+                   .scale = call.input(1),
+                   .bias = call.has_input(2) ? call.input(2) : Tensor(),
+                   .mean_output = 1,
+                   .inverse_deviation_output = 2});
 }
 
 // Before opset 21, GroupNormalization has a scale and a bias for each group, not for each channel.
@@ -101,13 +94,34 @@ void group_normalization_kernel(KernelCall& call) {
   const int64_t samples = x.dim(0);
   const int64_t groups =
       call.node().is(Op::GroupNormalization) ? call.node().get<int64_t>("num_groups") : x.dim(1);
-  RowOptions none;
-  normalize_rows(call, samples * groups, x, y, none);
+  RowOptions options{call.node().get<float>("epsilon")};
+  normalize_rows(call, samples * groups, x, y, options);
   scale_and_shift(call, {samples, scale.size(), x.size() / samples / scale.size()}, y, scale, call.input(2),
                   y);
 }
 
 }  // namespace
+
+void normalize_layer(KernelCall& call, const Tensor& input, Tensor& y, const LayerOptions& layer) {
+  const Tensor x = converted(input, y.type());
+  const auto statistic = [&](std::optional<int> output) {
+    if (!output || !call.has_output(*output)) return Tensor();
+    Tensor values = call.temporary(x.type(), call.output_shape(*output));
+    call.set_output(*output, values);
+    return values;
+  };
+  const bool fused = is_one_row(layer.scale, x, layer.axis) && is_one_row(layer.bias, x, layer.axis);
+  RowOptions options{layer.epsilon,
+                     layer.centered,
+                     fused ? layer.scale : Tensor(),
+                     fused ? layer.bias : Tensor(),
+                     statistic(layer.mean_output),
+                     statistic(layer.inverse_deviation_output)};
+  normalize_rows(call, rows_from(x.shape(), layer.axis).outer, x, y, options);
+  if (fused) return;
+  y = combined(call, tuned::Binary::mul, std::move(y), layer.scale);
+  if (layer.bias) y = combined(call, tuned::Binary::add, std::move(y), layer.bias);
+}
 
 Operators row_normalization_operators() {
   return {

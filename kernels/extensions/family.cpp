@@ -1,0 +1,10 @@
+#include "kernels/extensions/family.h"
+
+namespace onnxhone {
+
+Operators extension_operators() {
+  return joined({experimental_operators(), fused_product_operators(), gelu_operators(),
+                 layer_normalization_operators()});
+}
+
+}  // namespace onnxhone
