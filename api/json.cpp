@@ -47,6 +47,28 @@ Json verification_json(const Verification& verification) {
           {"trials", list_of(verification.trials, trial_json)}};
 }
 
+Json range_json(const OpsetRange& range) {
+  return {{"first", range.first}, {"last", range.last ? Json(*range.last) : Json()}};
+}
+
+Json variable_json(const TypeVariable& variable) {
+  Strings names;
+  for (const ElementType type : variable.element_types) names.push_back(to_text(type));
+  return {{"name", variable.name}, {"element_types", names}, {"containers", variable.containers}};
+}
+
+Json supported_json(const SupportedOperator& op) {
+  return {{"domain", op.domain},
+          {"name", op.name},
+          {"opsets", list_of(op.opsets, range_json)},
+          {"types", op.types ? list_of(*op.types, variable_json) : Json()}};
+}
+
+Json needed_json(const NeededOperator& op) {
+  return {{"domain", op.domain}, {"name", op.name},           {"opset", op.opset},
+          {"nodes", op.nodes},   {"supported", op.supported}, {"opsets", list_of(op.opsets, range_json)}};
+}
+
 std::string document(std::string_view command, const Json& fields, const Strings& notes) {
   Json json{{"format_version", json_format_version}, {"command", command}};
   json.update(fields);
@@ -95,6 +117,15 @@ std::string to_json(const BenchReport& report) {
                    {"multiply_adds", report.multiply_adds},
                    {"inputs", list_of(report.inputs, datum_json)}},
                   report.notes);
+}
+
+std::string to_json(const std::vector<SupportedOperator>& operators) {
+  return document("ops", {{"operators", list_of(operators, supported_json)}}, {});
+}
+
+std::string to_json(const std::vector<NeededOperator>& operators) {
+  const bool runnable = std::ranges::all_of(operators, &NeededOperator::supported);
+  return document("ops", {{"runnable", runnable}, {"operators", list_of(operators, needed_json)}}, {});
 }
 
 }  // namespace onnxhone::api

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/bench.h"
+#include "api/ops.h"
 #include "api/optimize.h"
 #include "api/run.h"
 #include "api/verify.h"
@@ -17,5 +18,7 @@ std::string to_json(const OptimizeReport& report);
 std::string to_json(const Verification& verification);
 std::string to_json(const RunReport& report);
 std::string to_json(const BenchReport& report);
+std::string to_json(const std::vector<SupportedOperator>& operators);
+std::string to_json(const std::vector<NeededOperator>& operators);
 
 }  // namespace onnxhone::api

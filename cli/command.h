@@ -51,5 +51,6 @@ std::unique_ptr<Command> optimize_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> ops_command();
 
 }  // namespace onnxhone::cli

@@ -33,7 +33,9 @@ void declare(CLI::App& app, const Option& option) {
 std::string synopsis(const Usage& usage) {
   std::string line = "Usage: onnxhone " + usage.name;
   for (const Option& option : usage.options) {
-    if (option.count != Option::Count::required) continue;
+    const bool is_required = option.count == Option::Count::required;
+    if (!is_required && !option.names.starts_with('-')) line += " [" + option.names + ']';
+    if (!is_required) continue;
     line += ' ' + option.names.substr(0, option.names.find(','));
     if (option.names.starts_with('-')) line += ' ' + option.placeholder;
   }

@@ -82,16 +82,17 @@ bool may_have_effects(const Model& model, const Node& node) {
   return unknown;
 }
 
+void for_each_operation(const Model& model, FunctionRef<void(const Node&)> visit) {
+  std::set<const Function*> entered;
+  for (const Node& node : model.graph->nodes()) for_each_operation(model, node, entered, visit);
+}
+
 std::vector<const Node*> unsupported_nodes(const Model& model) {
   std::vector<const Node*> nodes;
-  std::set<const Function*> entered;
   std::set<std::string> labels;
-  for (const Node& node : model.graph->nodes()) {
-    for_each_operation(model, node, entered, [&](const Node& inner) {
-      if (!find_operator(inner.schema()) && labels.insert(operator_label(inner)).second)
-        nodes.push_back(&inner);
-    });
-  }
+  for_each_operation(model, [&](const Node& node) {
+    if (!find_operator(node.schema()) && labels.insert(operator_label(node)).second) nodes.push_back(&node);
+  });
   return nodes;
 }
 

@@ -28,6 +28,10 @@ bool is_deterministic(const Model& model, const Node& node);
 // compute its results.
 bool may_have_effects(const Model& model, const Node& node);
 
+// Visits each node that a run of the model may reach, other than the calls of local functions. A function is
+// entered once, however often it is called.
+void for_each_operation(const Model& model, FunctionRef<void(const Node&)> visit);
+
 // A node of each operator in the model that we cannot run, in order of first appearance.
 std::vector<const Node*> unsupported_nodes(const Model& model);
 

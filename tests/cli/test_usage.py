@@ -19,10 +19,13 @@ COMMANDS = {
     "verify": ["verify", "model.onnx"],
     "run": ["run", "-o", "out.npz"],
     "bench": ["bench", "--runs", "2"],
+    "ops": ["ops"],
 }
 MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
+RUNNING = {name: command for name, command in COMMANDS.items() if name != "ops"}
 
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+every_running_command = pytest.mark.parametrize("command", RUNNING.values(), ids=RUNNING)
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +35,13 @@ def model(onnxhone):
 
 def test_help_lists_the_commands(onnxhone):
     assert re.findall(r"^  (\w+)  +[A-Z]", onnxhone("--help").stdout, re.M) == list(COMMANDS)
+
+
+@pytest.mark.parametrize("name", ["M.ONNXTXT", "m.OnnxText"])
+def test_text_extension_in_any_letter_case(onnxhone, name):
+    onnxhone("optimize", "model.onnx", "-o", name)
+    assert "opset_import" in Path(name).read_text()
+    onnxhone("verify", "model.onnx", name)
 
 
 def test_version_needs_no_environment(onnxhone):
@@ -59,7 +69,7 @@ def test_manual_has_every_flag_and_key(onnxhone, name):
     assert [word for word in [*flags, *keys] if not re.search(rf"[` ]{word}[` ]", MANUAL)] == []
 
 
-@every_command
+@every_running_command
 def test_progress_shows_on_a_terminal_only(onnxhone, command):
     assert onnxhone(*command, "model.onnx").stderr == ""
     screen, terminal = pty.openpty()
@@ -132,7 +142,7 @@ def test_bad_model(onnxhone, model, command, name, cause):
     assert re.search(rf"{name}.*({cause})", onnxhone.refusal(*command, name))
 
 
-@every_command
+@every_running_command
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -161,6 +171,6 @@ def test_bad_inputs(onnxhone, command, flags, cause):
     assert cause in onnxhone.refusal(*command, "model.onnx", *flags.split())
 
 
-@every_command
+@every_running_command
 def test_unknown_instruction_set(onnxhone, command):
     assert "ONNXHONE_ISA" in onnxhone.refusal(*command, "model.onnx", env={"ONNXHONE_ISA": "mmx"})
