@@ -3,7 +3,7 @@
 namespace onnxhone {
 
 Type items_of(const Type& sequence) {
-  const Type& type = present_type(sequence);
+  const Type type = present_type(sequence);
   if (type.kind == Type::Kind::unknown) return {};
   require(type.kind == Type::Kind::sequence, "expected a sequence, not ", sequence);
   return *type.content;

@@ -9,7 +9,7 @@
 namespace onnxhone {
 
 // The content of an optional. Any other type is its own.
-inline const Type& present_type(const Type& type) {
+inline Type present_type(const Type& type) {
   return type.kind == Type::Kind::optional ? *type.content : type;
 }
 

@@ -94,7 +94,8 @@ def test_an_optional_passes_through_identity_if_loop_and_a_function(check):
         """> Negate (p) => (q) {
           present = OptionalHasElement(p)
           q = If(present) <
-            then_branch = t () => (optional(float[2]) a) { v = OptionalGetElement(p) w = Neg(v) a = Optional(w) },
+            then_branch = t () => (optional(float[2]) a) {
+              v = OptionalGetElement(p) w = Neg(v) a = Optional(w) },
             else_branch = e () => (optional(float[2]) b) { b = Optional<type = float[2]>() }> }""",
     )
     check(model, [X], [-X])
@@ -157,7 +158,8 @@ def test_attribute_references_reach_into_subgraphs_and_fall_back_on_defaults(che
         """(float[2] x, bool c) => (float[2] a, float[2] b) {
           a = local.F<gain = float {3}, slope = 0.5>(x, c) b = local.F(x, c) }""",
         """> F <slope, gain: tensor = float {2}> (p, c) => (q) {
-          q = If(c) <then_branch = t () => (float[2] r) { k = Constant<value: tensor = @gain>() r = Mul(p, k) },
+          q = If(c) <then_branch = t () => (float[2] r) {
+                       k = Constant<value: tensor = @gain>() r = Mul(p, k) },
                      else_branch = e () => (float[2] s) { s = LeakyRelu<alpha: float = @slope>(p) }> }""",
     )
     check(model, [X, np.array(True)], [3 * X, 2 * X])
