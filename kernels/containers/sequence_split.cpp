@@ -13,13 +13,12 @@ namespace {
 // An empty tensor may have an axis of any length, and each part takes memory all the same.
 constexpr int64_t max_parts = int64_t{1} << 24;
 
-bool drops_axis(const Node& node) { return !node.has_input(1) && !node.flag("keepdims"); }
-
-// The specification ignores "keepdims" beside a split. onnxruntime obeys it if the split is a scalar, and
-// PyTorch's export of unbind relies on that. The shape rule holds either way.
-bool rank_is_disputed(const ShapeCall& call) {
-  if (!call.has_input(1) || call.node().flag("keepdims")) return false;
-  return !call.type(1).shape || call.rank(1) == 0;
+// The specification ignores "keepdims" beside a split. But onnxruntime obeys it beside the scalar 1, and
+// PyTorch's export of unbind relies on that, so we do too. Nothing if the split is not known well enough.
+std::optional<bool> drops_axis(const Node& node, const Tensor* split) {
+  if (node.flag("keepdims")) return false;
+  if (!node.has_input(1)) return true;
+  return split ? std::optional(split->rank() == 0 && to_int(*split) == 1) : std::nullopt;
 }
 
 void check_split(const Type& split) {
@@ -59,8 +58,9 @@ void split_shape(ShapeCall& call) {
   if (part.shape) {
     const auto size = part.shape->begin() + axis_of(call.node(), call.rank(0));
     *size = common_part_size(call, *size);
-    if (drops_axis(call.node())) part.shape->erase(size);
-    if (rank_is_disputed(call)) part.shape.reset();
+    const std::optional<bool> drops = drops_axis(call.node(), call.has_input(1) ? call.constant(1) : nullptr);
+    if (drops == true) part.shape->erase(size);
+    if (!drops && (!call.type(1).shape || call.rank(1) == 0)) part.shape.reset();
   }
   call.set_type(0, Type::sequence(std::move(part)));
 }
@@ -88,7 +88,7 @@ Ints part_sizes(const KernelCall& call, int64_t length) {
 void split_kernel(KernelCall& call) {
   const Tensor& x = call.input(0);
   const int64_t axis = axis_of(call.node(), x.rank());
-  const bool drops = drops_axis(call.node());
+  const bool drops = drops_axis(call.node(), call.has_input(1) ? &call.input(1) : nullptr).value();
   Shape without_axis = x.shape();
   without_axis.erase(without_axis.begin() + axis);
   Sequence parts{x.type()};

@@ -67,6 +67,7 @@ TEST_CASE("SplitToSequence cuts by one, by a size, or by a list") {
   };
   CHECK(evaluate(11, "y = SplitToSequence<keepdims = 0>(x)", matrix) ==
         "(float32[3] {1,2,3}, float32[3] {4,5,6})");
+  CHECK(split("int64 n = {1}") == "(float32[2] {1,4}, float32[2] {2,5}, float32[2] {3,6})");
   CHECK(split("int32 n = {2}") == "(float32[2,2] {1,2,4,5}, float32[2,1] {3,6})");
   CHECK(split("int64 n = {9223372036854775807}") == "(float32[2,3] {1,2,3,4,5,6})");
   CHECK(split("int64[2] n = {0, 3}") == "(float32[2,0] {}, float32[2,3] {1,2,3,4,5,6})");
@@ -93,8 +94,9 @@ TEST_CASE("SplitToSequence claims a size only if every part has it") {
   CHECK(split("float[4] x, int64 n") == "sequence<float32[?]>");
   CHECK(split("float[4] x, int64[2] n") == "sequence<float32[?]>");
   CHECK(infer(11, "y = SplitToSequence<keepdims = 0>(x)", "float[N,M] x") == "sequence<float32[M]>");
-  // Runtimes disagree on this rank.
   CHECK(infer(11, "y = SplitToSequence<keepdims = 0>(x, n)", "float[N,M] x, int64 n = {1}") ==
+        "sequence<float32[M]>");
+  CHECK(infer(11, "y = SplitToSequence<keepdims = 0>(x, n)", "float[N,M] x, int64 n") ==
         "sequence<float32[...]>");
 }
 
