@@ -8,6 +8,7 @@
 #include "kernels/generators/family.h"
 #include "kernels/linear/family.h"
 #include "kernels/math/family.h"
+#include "kernels/ml/family.h"
 #include "kernels/movement/family.h"
 #include "kernels/network/family.h"
 #include "kernels/reduction/family.h"
@@ -26,6 +27,7 @@ Operators collect() {
       generator_operators(),
       linear_operators(),
       math_operators(),
+      ml_operators(),
       movement_operators(),
       network_operators(),
       reduction_operators(),
