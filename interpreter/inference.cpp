@@ -162,7 +162,7 @@ std::vector<Fact> Inference::facts_through_expansion(const Node& node) {
 void Inference::find_contents(const Node& node, const Operator& op, const ShapeCall& call,
                               std::vector<Fact>& facts) {
   // A quantized weight must not pass for a constant, or rules would fold it into its readers.
-  if (facts.empty() || !node.bodies().empty() || node.is(Op::DequantizeLinear)) return;
+  if (facts.empty() || !node.bodies().empty() || node.op_type() == "DequantizeLinear") return;
   const bool small = std::ranges::all_of(facts, [](const Fact& fact) { return is_small(fact.type); });
   if (node.is(Op::Constant) || (small && reads_small_constants(node) && is_deterministic(model_, node))) {
     const std::vector<Datum> results = evaluator_.evaluate(node);

@@ -11,8 +11,10 @@
 #include "kernels/ml/family.h"
 #include "kernels/movement/family.h"
 #include "kernels/network/family.h"
+#include "kernels/quantized/family.h"
 #include "kernels/reduction/family.h"
 #include "kernels/text/family.h"
+#include "kernels/training/family.h"
 
 namespace onnxhone {
 namespace {
@@ -30,7 +32,9 @@ Operators collect() {
       ml_operators(),
       movement_operators(),
       network_operators(),
+      quantized_operators(),
       reduction_operators(),
+      training_operators(),
       text_operators(),
   });
   std::ranges::stable_sort(operators, {}, key_of);

@@ -34,8 +34,9 @@ Patch::~Patch() {
 const Model& Patch::model() const { return workspace_.model; }
 
 bool Patch::may_fold(const Node& node) const {
-  // Runtimes know a quantized weight by its DequantizeLinear, and the file would grow fourfold.
-  return !node.is(Op::DequantizeLinear) && is_deterministic(model(), node);
+  // Runtimes know a quantized weight by its DequantizeLinear, of any domain, and the file would grow
+  // fourfold.
+  return node.op_type() != "DequantizeLinear" && is_deterministic(model(), node);
 }
 
 Graph& Patch::home_of_constants() const {

@@ -23,7 +23,8 @@ bool cast_decides(const Node& node, std::span<const Datum> inputs) {
 bool other_domain_decides(const Node& node) {
   const std::string& name = node.op_type();
   return name.starts_with("TreeEnsemble") || name.ends_with("Classifier") || name == "Binarizer" ||
-         name.starts_with("DynamicQuantize") || name == "QuantizeLinear";
+         name.starts_with("DynamicQuantize") || name == "QuantizeLinear" || name.starts_with("QLinear") ||
+         (name == "QGemm" && node.has_input(7));
 }
 
 }  // namespace
@@ -75,6 +76,8 @@ bool makes_decision(const Node& node, std::span<const Datum> inputs) {
                            Unique,
                            QuantizeLinear,
                            DynamicQuantizeLinear,
+                           QLinearConv,
+                           QLinearMatMul,
                            ThresholdedRelu,
                            Shrink,
                            BitCast,

@@ -3,8 +3,7 @@
 namespace onnxhone {
 
 Operators network_operators() {
-  return joined(
-      {quantization_operators(), recurrent_operators(), resize_operators(), suppression_operators()});
+  return joined({recurrent_operators(), resize_operators(), suppression_operators()});
 }
 
 }  // namespace onnxhone

@@ -7,7 +7,6 @@ namespace onnxhone {
 
 Operators network_operators();
 
-Operators quantization_operators();
 Operators recurrent_operators();
 Operators resize_operators();
 Operators suppression_operators();

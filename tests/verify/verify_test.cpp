@@ -190,6 +190,17 @@ TEST_CASE("discontinuous steps hide no fault") {
         Contains("different: the output"));
 }
 
+TEST_CASE("the scales of quantized operators are judged as what flows into a discontinuous step") {
+  const std::string inputs = "uint8[4,4] x, uint8 z = {0}, float s = {0.01}, float c = {1.0001}";
+  for (const std::string step :
+       {"y = QLinearMatMul(x, t, z, x, s, z, s, z)", "y = com.microsoft.QLinearAdd(x, t, z, x, s, z, s, z)",
+        "y = com.microsoft.QGemm(x, t, z, x, s, z, , s, z)"}) {
+    CAPTURE(step);
+    CHECK(verdict(inputs, "t = Identity(s) " + step, "t = Mul(s, c) " + step) ==
+          Contains("different: input 1 of"));
+  }
+}
+
 TEST_CASE("a step on another quantity is judged by its results, with a note") {
   CHECK(verdict("float[4,8] x", "t = Exp(x) y = ArgMax(t)", "t = Add(x, x) y = ArgMax(t)") ==
         Contains("equal; What flows into the candidate's"));

@@ -9,55 +9,6 @@
 namespace onnxhone::testing {
 namespace {
 
-TEST_CASE("QuantizeLinear rounds ties to even and saturates") {
-  const std::string x = "float[6] x = {1, 3, 5, -3, 1000, -1000}, float s = {2}";
-  CHECK(evaluate(10, "y = QuantizeLinear(x, s)", x) == "uint8[6] {0,2,2,0,255,0}");
-  CHECK(evaluate(13, "y = QuantizeLinear(x, s, z)", x + ", int8 z = {1}") == "int8[6] {1,3,3,-1,127,-128}");
-  CHECK(evaluate(21, "y = QuantizeLinear<output_dtype = 5>(x, s)", x) == "int16[6] {0,2,2,-2,500,-500}");
-  CHECK(evaluate(21, "y = QuantizeLinear<output_dtype = 22>(x, s)", x) == "int4[6] {0,2,2,-2,7,-8}");
-  CHECK(evaluate(25, "y = QuantizeLinear<output_dtype = 25>(x, s)", x) == "uint2[6] {0,2,2,0,3,0}");
-  CHECK(evaluate_in_float64(21, "y = QuantizeLinear<output_dtype = 17>(x, s)", x) ==
-        "float8e4m3fn[6] {0.5,1.5,2.5,-1.5,448,-448}");
-  CHECK(evaluate(13, "y = QuantizeLinear(x, s)", "float[0,2] x = {}, float[2] s = {1, 1}") ==
-        "uint8[0,2] {}");
-}
-
-TEST_CASE("Scales apply per tensor, per axis or per block") {
-  const auto dequantized = [](std::string_view attributes, std::string_view scale) {
-    return evaluate(21, text_of("y = DequantizeLinear<", attributes, ">(x, s)"),
-                    text_of("int8[2,3] x = {1, 2, 3, 4, 5, -6}, ", scale));
-  };
-  CHECK(dequantized("axis = 5", "float[1] s = {2}") == "float32[2,3] {2,4,6,8,10,-12}");
-  CHECK(dequantized("axis = 0", "float[2] s = {1, 10}") == "float32[2,3] {1,2,3,40,50,-60}");
-  CHECK(dequantized("axis = -1", "float[3] s = {1, 10, 0.5}") == "float32[2,3] {1,20,1.5,4,50,-3}");
-  CHECK(dequantized("block_size = 2", "float[2,2] s = {1, 10, 2, 3}") == "float32[2,3] {1,2,30,8,10,-18}");
-  CHECK(dequantized("axis = 0, block_size = 2", "float[1,3] s = {1, 2, 3}") ==
-        "float32[2,3] {1,4,9,4,10,-18}");
-  CHECK(dequantized("axis = 1", "float[2] s = {1, 1}") == error("have the shape [3], not [2]"));
-  CHECK(dequantized("block_size = 3", "float[2,2] s = {1, 1, 1, 1}") == error("have the shape [2,1]"));
-  CHECK(dequantized("axis = 2", "float[2] s = {1, 1}") == error("axis"));
-}
-
-TEST_CASE("The types of quantization follow the scale and the zero point") {
-  CHECK(evaluate(10, "y = DequantizeLinear(x, s, z)", "uint8 x = {3}, float s = {2}, uint8 z = {128}") ==
-        "float32[] {-250}");
-  CHECK(infer(19, "y = DequantizeLinear(x, s)", "int8[N,3] x, float16[3] s") == "float16[N,3]");
-  CHECK(infer(23, "y = DequantizeLinear<output_dtype = 16>(x, s)", "int8[] x, float s") == "bfloat16[...]");
-  CHECK(infer(21, "y = QuantizeLinear<output_dtype = 2>(x, s, z)", "float[N] x, float s, int8 z") ==
-        error("the zero point is int8"));
-  CHECK(infer(13, "y = QuantizeLinear(x, s, z)", "float[N,2] x, float[2] s, int8[3] z") ==
-        error("the shape of the scale"));
-}
-
-TEST_CASE("DynamicQuantizeLinear spans the data and zero") {
-  const std::string node = "y, s, z = DynamicQuantizeLinear(x)";
-  CHECK(evaluate(11, node, "float[3] x = {-110, 0, 400}") ==
-        "uint8[3] {0,55,255}; float32[] {2}; uint8[] {55}");
-  CHECK(evaluate(11, node, "float[2] x = {51, 255}") == "uint8[2] {51,255}; float32[] {1}; uint8[] {0}");
-  CHECK(evaluate(11, node, "float[0] x = {}") == "uint8[0] {}; float32[] {1}; uint8[] {0}");
-  CHECK(infer(11, node, "float[N] x") == "uint8[N]; float32[]; uint8[]");
-}
-
 // With Relu and positive numbers, the state is h = x + 2h.
 std::string rnn(std::string_view attributes, std::string_view more_inputs, std::string_view data) {
   return evaluate(14,

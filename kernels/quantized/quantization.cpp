@@ -1,9 +1,13 @@
 // QuantizeLinear, DequantizeLinear and DynamicQuantizeLinear.
+#include "kernels/quantized/quantization.h"
+
 #include <limits>
 
 #include "ir/convert.h"
-#include "kernels/network/family.h"
-#include "kernels/network/granularity.h"
+#include "kernels/extensions/schemaless.h"
+#include "kernels/quantized/family.h"
+#include "kernels/quantized/granularity.h"
+#include "kernels/quantized/operands.h"
 #include "kernels/tuned/build.h"
 
 namespace onnxhone {
@@ -183,8 +187,7 @@ void dynamic_quantize_shape(ShapeCall& call) {
 }
 
 template <class T>
-void dynamic_quantize(KernelCall& call) {
-  const Tensor& x = call.input(0);
+DynamicQuantization dynamic_quantization(const KernelCall& call, const Tensor& x) {
   const auto extreme = [&](tuned::Reduction kind) {
     T result = 0;
     call.build().loops<T>().vectors.reduce(kind, {1, x.size(), 1}, x.values<T>().data(), &result,
@@ -197,24 +200,59 @@ void dynamic_quantize(KernelCall& call) {
   const T scale = low == high ? 1 : (high - low) / 255;
   const auto zero = static_cast<uint8_t>(ToInteger<T>(ElementType::uint8)(-low, scale, 0));
 
-  const Parameters parameters{{call.node(), x.shape(), {}}, Tensor::scalar(scale), Tensor::scalar<T>(zero)};
-  if (call.has_output(0)) quantize<T>(call, parameters, x, call.output(0));
-  if (call.has_output(1)) call.set_output(1, parameters.scale);
-  if (call.has_output(2)) call.set_output(2, Tensor::scalar(zero));
+  DynamicQuantization result{call.temporary(ElementType::uint8, x.shape()), Tensor::scalar(scale),
+                             Tensor::scalar(zero)};
+  quantize_into(call, x, result.scale, result.zero, result.levels);
+  return result;
 }
 
 void dynamic_quantize_kernel(KernelCall& call) {
-  dispatch(floats, call.input(0).type(), [&]<class T>() { dynamic_quantize<T>(call); });
+  const auto [levels, scale, zero] = quantized_dynamically(call, call.input(0));
+  if (call.has_output(0)) call.set_output(0, levels);
+  if (call.has_output(1)) call.set_output(1, scale);
+  if (call.has_output(2)) call.set_output(2, zero);
+}
+
+// onnxruntime's twins of the standard operators brought 16-bit and 4-bit integers to older opsets.
+void microsoft_quantize_shape(ShapeCall& call) {
+  check_arity(call.node(), {.required = {0, 1}, .most_inputs = 3});
+  check_floats(call, {0, 1});
+  set_result(call, call.has_input(2) ? call.element_type(2) : ElementType::uint8);
+}
+
+void microsoft_dequantize_shape(ShapeCall& call) {
+  check_arity(call.node(), {.required = {0, 1}, .most_inputs = 3});
+  check_floats(call, {1});
+  check_element_type(call, 2, call.element_type(0));
+  set_result(call, call.element_type(1));
 }
 
 }  // namespace
 
+void quantize_into(const KernelCall& call, const Tensor& x, const Tensor& scale, const Tensor& zero,
+                   Tensor& y) {
+  const Parameters parameters{
+      {call.node(), x.shape(), {}}, converted(scale, x.type()), converted(zero, x.type())};
+  dispatch(floats, x.type(), [&]<class T>() { quantize<T>(call, parameters, x, y); });
+}
+
+DynamicQuantization quantized_dynamically(const KernelCall& call, const Tensor& x) {
+  DynamicQuantization result;
+  dispatch(floats, x.type(), [&]<class T>() { result = dynamic_quantization<T>(call, x); });
+  return result;
+}
+
 Operators quantization_operators() {
-  return {
+  const Operators standard{
       {"DequantizeLinear", dequantize_shape, dequantize_kernel, Trait::any_rank},
       {"DynamicQuantizeLinear", dynamic_quantize_shape, dynamic_quantize_kernel, Trait::any_rank},
       {"QuantizeLinear", quantize_shape, quantize_kernel, Trait::any_rank | Trait::handles_half},
   };
+  const Operators microsoft{
+      {"DequantizeLinear", microsoft_dequantize_shape, dequantize_kernel, Trait::any_rank},
+      {"QuantizeLinear", microsoft_quantize_shape, quantize_kernel, Trait::any_rank | Trait::handles_half},
+  };
+  return joined({standard, in_microsoft_domain(microsoft)});
 }
 
 }  // namespace onnxhone

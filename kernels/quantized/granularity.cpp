@@ -1,12 +1,11 @@
-#include "kernels/network/granularity.h"
+#include "kernels/quantized/granularity.h"
+
+#include "kernels/quantized/operands.h"
 
 namespace onnxhone {
 namespace {
 
 int64_t axis_of(const Node& node, int64_t rank) { return resolve_axis(node.get<int64_t>("axis", 1), rank); }
-
-// Exporters write the parameter of a whole tensor both as a scalar and as a list of one.
-bool may_be_single(const Dims& shape) { return shape.empty() || (shape.size() == 1 && !differ(shape[0], 1)); }
 
 bool may_be_equal(const Dims& a, const Dims& b) {
   return std::ranges::equal(a, b, [](const Dim& x, const Dim& y) { return !differ(x, y); });

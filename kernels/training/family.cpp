@@ -1,0 +1,7 @@
+#include "kernels/training/family.h"
+
+namespace onnxhone {
+
+Operators training_operators() { return joined({loss_operators(), update_operators()}); }
+
+}  // namespace onnxhone
