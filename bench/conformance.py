@@ -27,8 +27,7 @@ RTOL, ATOL = 1e-3, 1e-7
 
 # Their recorded outputs are draws from NumPy's generator.
 RANDOM_DRAWS = {
-    *(f"test_bernoulli{kind}{form}" for kind in ("", "_double", "_seed") for form in ("", "_expanded")),
-    *(f"test_training_dropout{kind}{form}" for kind in ("", "_default") for form in ("", "_mask")),
+    f"test_bernoulli{kind}{form}" for kind in ("", "_double", "_seed") for form in ("", "_expanded")
 }
 # The operators that onnxhone leaves out, by how the names of their tests start.
 REFUSED = {"test_image_decoder_": "ImageDecoder", "test_gradient_": "Gradient"}
