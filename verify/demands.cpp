@@ -78,6 +78,15 @@ void note_index(const Use& use, Demand& demand) {
   }
 }
 
+// The inputs of this operator of com.microsoft that hold ids, each with the table that it indexes.
+void note_embedding_ids(const Use& use, Demand& demand) {
+  const Node& node = *use.node;
+  if (node.op_type() != "EmbedLayerNormalization") return;
+  for (const auto& [ids, table] : {std::pair(0, 2), {1, 4}, {8, 3}}) {
+    if (use.index == ids && node.has_input(table)) bound(demand, 0, size_along(node.input(table), 0) - 1);
+  }
+}
+
 void note_domain(const Use& use, Demand& demand) {
   const Node& node = *use.node;
   const auto is = [&](int index, std::initializer_list<Op> ops) {
@@ -117,9 +126,10 @@ void note_elements(const Use& use, const Value& input, Demand& demand) {
   }
 }
 
-// 1 - mask, mask == 0, or the mask as bool.
+// 1 - mask, mask == 0, the mask as bool, or the operand that is called so.
 bool reads_as_mask(const Use& use, const Value& input) {
   const Node& node = *use.node;
+  if (node.op_type() == "EmbedLayerNormalization") return use.index == 7;
   if (node.is(Sub)) return use.index == 1 && scalar_constant(node.input(0)) == 1;
   return is_integer(input.element_type()) && is_any(node, {Cast, Equal}) &&
          node.output().element_type() == ElementType::boolean;
@@ -135,6 +145,7 @@ Demand find_demand(const Value& input, bool has_attention) {
       const Node& node = *use.node;
       if (node.is_sink()) continue;
       note_index(use, demand);
+      note_embedding_ids(use, demand);
       note_domain(use, demand);
       if (value == &input) note_elements(use, input, demand);
       demand.is_mask |= arithmetic_steps == 0 && reads_as_mask(use, input);

@@ -32,6 +32,14 @@ TEST_CASE("ids cover the smallest table that they index") {
                            "y = Gather<axis = 1>(small, i)")["ids"]) == Ints{0, 4});
 }
 
+TEST_CASE("the ids of a fused embedding cover their tables") {
+  Feeds feeds =
+      generate("int32[50,4] i, int32[50,4] k, float[20,2] w, float[4,2] p, float[3,2] s, float[2] g",
+               "y = com.microsoft.EmbedLayerNormalization(i, k, w, p, s, g, g)");
+  CHECK(bounds_of(feeds["i"]) == Ints{0, 19});
+  CHECK(bounds_of(feeds["k"]) == Ints{0, 2});
+}
+
 TEST_CASE("floats lie in the domain of their readers") {
   CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Log(x)")["x"])) > 0);
   CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Acosh(x)")["x"])) >= 1);
