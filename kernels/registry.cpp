@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "kernels/containers/family.h"
+#include "kernels/attention/family.h"
 #include "kernels/control/family.h"
 #include "kernels/extensions/family.h"
 #include "kernels/generators/family.h"
@@ -24,6 +25,7 @@ auto key_of(const Operator& op) { return std::pair(op.domain, op.name); }
 Operators collect() {
   Operators operators = joined({
       container_operators(),
+      attention_operators(),
       control_operators(),
       extension_operators(),
       generator_operators(),
