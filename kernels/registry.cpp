@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "kernels/containers/family.h"
 #include "kernels/attention/family.h"
+#include "kernels/containers/family.h"
 #include "kernels/control/family.h"
 #include "kernels/extensions/family.h"
 #include "kernels/generators/family.h"
@@ -14,8 +14,10 @@
 #include "kernels/network/family.h"
 #include "kernels/quantized/family.h"
 #include "kernels/reduction/family.h"
+#include "kernels/signal/family.h"
 #include "kernels/text/family.h"
 #include "kernels/training/family.h"
+#include "kernels/vision/family.h"
 
 namespace onnxhone {
 namespace {
@@ -24,8 +26,8 @@ auto key_of(const Operator& op) { return std::pair(op.domain, op.name); }
 
 Operators collect() {
   Operators operators = joined({
-      container_operators(),
       attention_operators(),
+      container_operators(),
       control_operators(),
       extension_operators(),
       generator_operators(),
@@ -36,8 +38,10 @@ Operators collect() {
       network_operators(),
       quantized_operators(),
       reduction_operators(),
-      training_operators(),
+      signal_operators(),
       text_operators(),
+      training_operators(),
+      vision_operators(),
   });
   std::ranges::stable_sort(operators, {}, key_of);
   return operators;

@@ -2,8 +2,8 @@
 
 namespace onnxhone {
 
-void apply_dtype(ShapeCall& call) {
-  const int64_t* code = call.node().find<int64_t>("dtype");
+void apply_dtype(ShapeCall& call, std::string_view attribute) {
+  const int64_t* code = call.node().find<int64_t>(attribute);
   const ElementType type = code ? element_type_from_code(*code) : call.element_type(0);
   if (!code && type == ElementType::undefined) return;
   require(call.node().schema().output(0)->element_types[static_cast<size_t>(type)],

@@ -8,8 +8,8 @@
 
 namespace onnxhone {
 
-// Gives result 0 the element type in the attribute `dtype`, or else that of input 0.
-void apply_dtype(ShapeCall& call);
+// Gives result 0 the element type in the attribute, or else that of input 0.
+void apply_dtype(ShapeCall& call, std::string_view attribute = "dtype");
 
 // Sets the elements of `result`, of any numeric type, to what `next()` returns, in row-major order.
 template <class Next>
