@@ -173,7 +173,8 @@ void collect_words(const Node& node, Strings& words) {
     }
   }
   for (const Attribute& attribute : node.attributes) {
-    if (const auto* list = std::get_if<Strings>(&attribute.content)) add(*list);
+    const auto* list = std::get_if<Strings>(&attribute.content);
+    if (list && attribute.name != "nodes_modes") add(*list);
   }
 }
 
@@ -202,7 +203,9 @@ Demands find_demands(const Graph& graph) {
     demands.defines_nan &= defines_nan(node);
     collect_words(node, demands.words);
   });
-  for (const Value* input : graph.inputs()) demands.inputs.push_back(find_demand(*input, has_attention));
+  auto categories = find_categories(graph);
+  for (const Value* input : graph.inputs())
+    demands.inputs.emplace_back(find_demand(*input, has_attention)).categories = std::move(categories[input]);
   return demands;
 }
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "verify/categories.h"
 #include "verify/inputs.h"
 
 namespace onnxhone {
@@ -17,6 +18,7 @@ struct Demand {
   bool is_mask = false;
   // Elements that are known to do, such as a shape for a Reshape.
   std::optional<Dims> elements;
+  ColumnCategories categories;
 };
 
 struct Demands {

@@ -23,6 +23,7 @@ bool cast_decides(const Node& node, std::span<const Datum> inputs) {
 bool other_domain_decides(const Node& node) {
   const std::string& name = node.op_type();
   return name.starts_with("TreeEnsemble") || name.ends_with("Classifier") || name == "Binarizer" ||
+         name.ends_with("Encoder") || (name == "SVMRegressor" && node.flag("one_class")) ||
          name == "ThresholdedRelu" || name.starts_with("DynamicQuantize") || name == "QuantizeLinear" ||
          name.starts_with("QLinear") || (name == "QGemm" && node.has_input(7));
 }

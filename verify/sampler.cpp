@@ -1,6 +1,7 @@
 #include "verify/sampler.h"
 
 #include <cmath>
+#include <set>
 
 #include "verify/chunks.h"
 
@@ -53,24 +54,47 @@ Shape Sampler::shape_of(const Type& type) const {
 Datum Sampler::sample(const Type& type, const Demand& demand, const Interval* range) {
   switch (type.kind) {
     case Type::Kind::optional: return switch_ ? sample(*type.content, demand, range) : Datum();
-    case Type::Kind::map: return sample_map(type, range);
+    case Type::Kind::map: return sample_map(type, demand, range);
     case Type::Kind::sequence: {
       Sequence sequence{type.content->kind == Type::Kind::tensor ? type.content->element
                                                                  : ElementType::undefined};
       for (int i = 0; i < sequence_length; ++i) sequence.items.push_back(sample(*type.content, {}, range));
       return sequence;
     }
-    default: return sample_tensor(type.element, shape_of(type), demand, range);
+    default: break;
+  }
+  Tensor tensor = sample_tensor(type.element, shape_of(type), demand, range);
+  if (!range) place_categories(tensor, demand.categories);
+  return tensor;
+}
+
+// Where the graph allows it, one value in eight stays unknown to the encoder.
+void Sampler::place_categories(Tensor& tensor, const ColumnCategories& columns) {
+  for (const auto& [column, categories] : columns) {
+    for (int64_t position = column; position < tensor.size(); position += categories.stride) {
+      if (!categories.is_closed && random_() % 8 == 0) continue;
+      Tensor element = tensor.part(position, {});
+      convert_into(categories.known.part(static_cast<int64_t>(random_() % categories.known.size()), {}),
+                   element);
+    }
   }
 }
 
-Map Sampler::sample_map(const Type& type, const Interval* range) {
-  Strings words = words_;
-  std::ranges::sort(words);
-  words.erase(std::unique(words.begin(), words.end()), words.end());
-  const Tensor keys = type.element == ElementType::string
-                          ? Tensor::list(words)
-                          : converted(Tensor::list(count_up(sequence_length)), type.element);
+// About three in four of the keys that the graph knows, if it knows any.
+Map Sampler::sample_map(const Type& type, const Demand& demand, const Interval* range) {
+  const bool is_text = type.element == ElementType::string;
+  const Tensor known = demand.categories.contains(0) ? demand.categories.at(0).known
+                       : is_text                     ? Tensor::list(words_)
+                                                     : Tensor::list(count_up(sequence_length));
+  const auto some_of = [&]<class Key>(std::span<const Key> all) {
+    std::set<Key> chosen{all[random_() % all.size()]};
+    for (const Key& key : all) {
+      if (random_() % 4 > 0) chosen.insert(key);
+    }
+    return Tensor::list(std::vector<Key>(chosen.begin(), chosen.end()));
+  };
+  const Tensor keys = is_text ? some_of(known.values<std::string>())
+                              : converted(some_of(std::span<const int64_t>(to_ints(known))), type.element);
   return {keys, sample_tensor(type.content->element, keys.shape(), {}, range)};
 }
 

@@ -47,7 +47,8 @@ class Sampler {
   Shape shape_of(const Type& type) const;
   Tensor sample_tensor(ElementType type, const Shape& shape, const Demand& demand, const Interval* range);
   Tensor sample_words(const Shape& shape);
-  Map sample_map(const Type& type, const Interval* range);
+  Map sample_map(const Type& type, const Demand& demand, const Interval* range);
+  void place_categories(Tensor& tensor, const ColumnCategories& columns);
   Interval interval_for(ElementType type, const Demand& demand) const;
   double sample_number(bool whole, const Interval& interval, int64_t position);
 

@@ -40,6 +40,18 @@ TEST_CASE("the ids of a fused embedding cover their tables") {
   CHECK(bounds_of(feeds["k"]) == Ints{0, 2});
 }
 
+TEST_CASE("each column holds the categories of the encoder that reads it") {
+  Feeds feeds = generate(
+      "float[50,2] a, float[50,1] b, int64[1] second = {1}, int64[1] last = {-1}, int64[1] end = {9}",
+      "all = Concat<axis = 1>(a, b) p = Gather<axis = 1>(all, second) i = Cast<to = 7>(p) "
+      "q = Slice(all, last, end, last) "
+      "u = ai.onnx.ml.OneHotEncoder<cats_int64s = [70, 71], zeros = 0>(i) "
+      "v = ai.onnx.ml.OneHotEncoder<cats_int64s = [500], zeros = 0>(q) y = Concat<axis = 2>(u, v)");
+  CHECK(bounds_of(feeds["b"]) == Ints{500, 500});
+  const Ints a = to_ints(feeds["a"]);
+  for (size_t i = 0; i < a.size(); ++i) CHECK((a[i] == 70 || a[i] == 71) == (i % 2 == 1));
+}
+
 TEST_CASE("floats lie in the domain of their readers") {
   CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Log(x)")["x"])) > 0);
   CHECK(std::ranges::min(to_doubles(generate("float[200] x", "y = Acosh(x)")["x"])) >= 1);
