@@ -10,5 +10,6 @@ Operators text_operators();
 Operators ngram_operators();
 Operators normalizer_operators();
 Operators string_operators();
+Operators tokenizer_operators();
 
 }  // namespace onnxhone
