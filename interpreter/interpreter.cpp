@@ -6,14 +6,15 @@
 namespace onnxhone {
 namespace {
 
-// A step widens the tensors that it reads, but does not look into sequences.
+// A step widens the tensors that it reads, but does not look into sequences and maps.
 Datum with_items_as_held(const Engine& engine, const Datum& datum) {
+  const auto as_held = [&](const Tensor& tensor) { return converted(tensor, engine.held_as(tensor.type())); };
+  if (datum.is_map()) return Map{datum.map().keys, as_held(datum.map().values)};
   if (!datum.is_sequence()) return datum;
   Sequence sequence = datum.sequence();
   sequence.element_type = engine.held_as(sequence.element_type);
-  for (Datum& item : sequence.items) {
-    if (item.is_tensor()) item = converted(item.tensor(), engine.held_as(item.tensor().type()));
-  }
+  for (Datum& item : sequence.items)
+    item = item.is_tensor() ? as_held(item.tensor()) : with_items_as_held(engine, item);
   return sequence;
 }
 

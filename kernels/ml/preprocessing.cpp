@@ -11,17 +11,11 @@ namespace {
 
 using namespace ml;
 
-Dim product_of(std::span<const Dim> sizes) {
-  Dim result = 1;
-  for (const Dim& size : sizes) result = result * size;
-  return result;
-}
-
 // A vector counts as one row, and gives a matrix.
 void extract_shape(ShapeCall& call) {
   require(call.rank(0) > 0, "the input must have rank 1 or more");
   Dims shape = call.rank(0) == 1 ? Dims{1, 0} : call.shape(0);
-  shape.back() = product_of(call.shape(1));
+  shape.back() = product(call.shape(1));
   call.set_shape(0, std::move(shape));
 }
 
@@ -36,7 +30,7 @@ void extract_kernel(KernelCall& call) {
 
 // All axes but the first hold features.
 Batch flattened_batch(const Dims& shape) {
-  return shape.size() <= 2 ? batch_of(shape) : Batch{shape.front(), product_of(std::span(shape).subspan(1))};
+  return shape.size() <= 2 ? batch_of(shape) : Batch{shape.front(), product(std::span(shape).subspan(1))};
 }
 
 void join_shape(ShapeCall& call) {

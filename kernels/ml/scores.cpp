@@ -55,14 +55,14 @@ void transform_scores(Tensor& scores, Transform transform) {
 }
 
 Tensor paired_scores(const KernelCall& call, const Tensor& scores, LoneScore meaning, Transform transform) {
-  // Probit is defined on probabilities alone.
-  const bool is_margin = meaning == LoneScore::margin && transform != Transform::probit;
+  const bool is_margin =
+      transform == Transform::logistic || (meaning == LoneScore::margin && transform != Transform::probit);
   Tensor pairs = call.temporary(ElementType::float64, {scores.dim(0), 2});
   for (auto next = pairs.writable<double>().begin(); const double score : scores.values<double>()) {
     *next++ = is_margin ? -score : 1 - score;
     *next++ = score;
   }
-  if (transform == (is_margin ? Transform::logistic : Transform::probit)) transform_scores(pairs, transform);
+  if (transform == Transform::logistic || transform == Transform::probit) transform_scores(pairs, transform);
   return pairs;
 }
 

@@ -19,14 +19,10 @@ double logistic(double x);
 // Transforms each row. Of the transforms, only probit touches a lone score.
 void transform_scores(Tensor& scores, Transform transform);
 
-// What the lone score s of a binary classifier stands for.
-enum class LoneScore : uint8_t {
-  // The classes get 1 - s and s. Only probit transforms them.
-  probability,
-  // The classes get -s and s. Only probit and the logistic function transform them.
-  margin,
-};
-// The final scores of both classes.
+// What the lone score s of a binary classifier stands for: the classes get 1 - s and s, or -s and s.
+enum class LoneScore : uint8_t { probability, margin };
+// The final scores of both classes. The logistic function takes any score for a margin, probit takes any for
+// a probability, and a softmax leaves the pair as it is.
 Tensor paired_scores(const KernelCall& call, const Tensor& scores, LoneScore meaning, Transform transform);
 
 // For each row, the first column with the highest score.

@@ -86,6 +86,7 @@ void regressor_shape(ShapeCall& call) {
   call.set_shape(0, Dims{batch_of(call.shape(0)).rows, 1});
 }
 
+// As in onnxruntime, post_transform has no effect.
 void regressor_kernel(KernelCall& call) {
   const Node& node = call.node();
   const int64_t count = node.get<int64_t>("n_supports");
@@ -93,8 +94,6 @@ void regressor_kernel(KernelCall& call) {
                                 list_of<Floats>(node, "coefficients"), 1, shared_offset(node));
   if (node.flag("one_class")) {
     for (double& score : scores.writable<double>()) score = score > 0 ? 1 : -1;
-  } else {
-    transform_scores(scores, transform_of(node));
   }
   call.set_output(0, std::move(scores));
 }
