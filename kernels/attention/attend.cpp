@@ -32,7 +32,7 @@ class BlockedAttention {
         shape_{result.batch(), result.count(), result.length(), attention.keys.length()},
         blocks_per_head_(ceil_div(result.length(), max_block_rows)),
         block_rows_(ceil_div(result.length(), blocks_per_head_)),
-        scale_(attention.scale.value_or(1 / std::sqrt(std::max<int64_t>(attention.keys.size(), 1)))) {
+        scale_(attention.effective_scale()) {
     for (const Tensor& bias : attention.biases)
       bias_strides_.push_back(broadcast_strides(bias.shape(), shape_));
   }
@@ -190,6 +190,10 @@ class BlockedAttention {
 };
 
 }  // namespace
+
+double Attention::effective_scale() const {
+  return scale.value_or(1 / std::sqrt(std::max<int64_t>(keys.size(), 1)));
+}
 
 void attend(const KernelCall& call, const Attention& attention, Heads result) {
   Tensor* const record = attention.record;

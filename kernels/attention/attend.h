@@ -34,6 +34,8 @@ struct Attention {
   // If set, it receives the scores after `stage`. Those of keys that are not visible are 0.
   Tensor* record = nullptr;
   ScoreStage stage = ScoreStage::scaled;
+
+  double effective_scale() const;
 };
 
 // `result` is [batch, heads, queries, size of a value]. With no keys it is zero.

@@ -8,6 +8,7 @@ namespace onnxhone {
 Operators attention_operators();
 
 Operators causal_convolution_operators();
+Operators flex_operators();
 Operators group_query_operators();
 Operators linear_attention_operators();
 Operators multi_head_operators();

@@ -43,8 +43,9 @@ void check_form(const Node& node) {
     if (node.get<std::string>(name, "NONE") != "NONE")
       unsupported("the attribute ", quote(name), " is not supported, unless it is \"NONE\"");
   }
-  refuse_extra_operands(node, 12, {"k_scale", "v_scale", "q_norm_weight", "k_norm_weight", "query_seqlens"},
-                        4);
+  refuse_inputs(node, 12, {"k_scale", "v_scale", "q_norm_weight", "k_norm_weight", "query_seqlens"});
+  check_arity(node,
+              {.required = {query, seqlens_k, total_sequence_length}, .most_inputs = 17, .most_outputs = 4});
   require(is_causal(node) || window_of(node) < 0, "local_window_size needs causal attention");
   const int64_t stage = node.get<int64_t>("qk_output", 0);
   require(!node.has_output(output_qk) || stage == 1 || stage == 2,
@@ -86,9 +87,9 @@ void check_rotation(const ShapeCall& call, const AttentionShape& sizes) {
 
 void group_query_shape(ShapeCall& call) {
   check_form(call.node());
-  check_element_types(call,
-                      {key, value, past_key, past_value, cos_cache, sin_cache, attention_bias, head_sink},
-                      {seqlens_k, total_sequence_length, position_ids});
+  check_floats(call,
+               {query, key, value, past_key, past_value, cos_cache, sin_cache, attention_bias, head_sink});
+  check_integers(call, {seqlens_k, total_sequence_length, position_ids});
   AttentionShape sizes = recent_sizes(call);
   if (differ(sizes.queries, sizes.keys))
     unsupported("a key of another length than the query is not supported");
@@ -241,12 +242,10 @@ void group_query_kernel(KernelCall& call) {
 }  // namespace
 
 Operators group_query_operators() {
-  return {{.name = "GroupQueryAttention",
-           .shape = group_query_shape,
-           .kernel = group_query_kernel,
-           .traits = Trait::no_schema,
-           .multiply_adds = group_query_work,
-           .domain = contrib_domain}};
+  return in_microsoft_domain({{.name = "GroupQueryAttention",
+                               .shape = group_query_shape,
+                               .kernel = group_query_kernel,
+                               .multiply_adds = group_query_work}});
 }
 
 }  // namespace onnxhone

@@ -138,8 +138,10 @@ void shape(ShapeCall& call) {
   allow_attributes(node, {"do_rotary", "mask_filter_value", "num_heads", "past_present_share_buffer",
                           "qkv_hidden_sizes", "rotary_embedding_dim", "scale", "unidirectional"});
   refuse_flags(node, {"do_rotary", "past_present_share_buffer", "rotary_embedding_dim"});
-  refuse_extra_operands(node, 6, {"past_sequence_length"}, 2);
-  check_element_types(call, {weights, bias, past, attention_bias}, {mask_index});
+  refuse_inputs(node, 6, {"past_sequence_length"});
+  check_arity(node, {.required = {input, weights}, .most_inputs = 7, .most_outputs = 2});
+  check_floats(call, {input, weights, bias, past, attention_bias});
+  check_integers(call, {mask_index});
   const AttentionShape sizes = sizes_of(call);
   check_masks(call, mask_index, sizes);
   call.set_shape(0, sizes.joined_result());
@@ -236,8 +238,10 @@ AttentionShape sizes_of(const ShapeCall& call) {
 
 void shape(ShapeCall& call) {
   allow_attributes(call.node(), {"mask_filter_value", "num_heads", "scale", "unidirectional"});
-  refuse_extra_operands(call.node(), 8, {"past_sequence_length", "cache_indirection"}, 4);
-  check_element_types(call, {key, value, bias, attention_bias, past_key, past_value}, {key_padding_mask});
+  refuse_inputs(call.node(), 8, {"past_sequence_length", "cache_indirection"});
+  check_arity(call.node(), {.most_inputs = 10, .most_outputs = 4});
+  check_floats(call, {query, key, value, bias, attention_bias, past_key, past_value});
+  check_integers(call, {key_padding_mask});
   const AttentionShape sizes = sizes_of(call);
   if (call.has_input(bias))
     check_shape(call.shape(bias), {sizes.heads * (sizes.key_size * 2 + sizes.value_size)}, "the bias");
@@ -296,20 +300,17 @@ void kernel(KernelCall& call) {
 }  // namespace
 
 Operators multi_head_operators() {
-  return {
+  return in_microsoft_domain({
       {.name = "Attention",
        .shape = projecting::shape,
        .kernel = projecting::kernel,
-       .traits = Trait::no_schema | Trait::reads_stored_weight,
-       .multiply_adds = projecting::work,
-       .domain = contrib_domain},
+       .traits = Trait::reads_stored_weight,
+       .multiply_adds = projecting::work},
       {.name = "MultiHeadAttention",
        .shape = multi_head::shape,
        .kernel = multi_head::kernel,
-       .traits = Trait::no_schema,
-       .multiply_adds = multi_head::work,
-       .domain = contrib_domain},
-  };
+       .multiply_adds = multi_head::work},
+  });
 }
 
 }  // namespace onnxhone

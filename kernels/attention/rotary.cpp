@@ -106,8 +106,9 @@ void contrib_shape(ShapeCall& call) {
   refuse_flags(node, {"is_packed_batching"});
   if (node.get<float>("scale", 1) != 1)
     unsupported("the attribute \"scale\" is not supported, unless it is 1");
-  refuse_extra_operands(node, 4, {}, 1);
-  check_element_types(call, {2, 3}, {1});
+  check_arity(node, {.required = {0, 1, 2, 3}, .most_inputs = 4});
+  check_floats(call, {0, 2, 3});
+  check_integers(call, {1});
 
   const Dims& x = call.shape(0);
   if (has_implied_heads(node, call.rank(0))) {
@@ -157,14 +158,8 @@ void rotate(const KernelCall& call, const Rotation& rotation, const Heads& x, He
 }
 
 Operators rotary_operators() {
-  return {
-      {"RotaryEmbedding", standard_shape, standard_kernel},
-      {.name = "RotaryEmbedding",
-       .shape = contrib_shape,
-       .kernel = contrib_kernel,
-       .traits = Trait::no_schema,
-       .domain = contrib_domain},
-  };
+  return joined({{{"RotaryEmbedding", standard_shape, standard_kernel}},
+                 in_microsoft_domain({{"RotaryEmbedding", contrib_shape, contrib_kernel}})});
 }
 
 }  // namespace onnxhone

@@ -45,6 +45,14 @@ int64_t head_count(const Node& node, std::string_view attribute) {
   return count;
 }
 
+std::optional<ElementType> softmax_precision(const Node& node) {
+  const auto* code = node.find<int64_t>("softmax_precision");
+  if (!code) return std::nullopt;
+  const ElementType type = element_type_from_code(*code);
+  require(is_ordinary_float(type), "softmax_precision must be a floating-point type, not ", type);
+  return type;
+}
+
 void check_shape(const Dims& shape, const Dims& expected, std::string_view role) {
   const auto may_fit = [](const Dim& a, const Dim& b) { return !differ(a, b); };
   require(std::ranges::equal(shape, expected, may_fit), role, " must have the shape ", expected, ", not ",

@@ -1,6 +1,7 @@
 // What the shape rules of the attention operators share.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "kernels/shape_call.h"
@@ -36,6 +37,9 @@ struct AttentionShape {
 
 // An attribute that must be given, and be positive.
 int64_t head_count(const Node& node, std::string_view attribute);
+
+// The attribute of this name, if it is given.
+std::optional<ElementType> softmax_precision(const Node& node);
 
 // Fails if the shape is shown not to be `expected`.
 void check_shape(const Dims& shape, const Dims& expected, std::string_view role);

@@ -20,15 +20,6 @@ constexpr float minus_infinity = -std::numeric_limits<float>::infinity();
 // From opset 24, a mask may end early along the keys, even after one, and hides the rest.
 bool pads_masks(const Node& node) { return node.opset() >= 24; }
 
-// Undefined if it is not given.
-ElementType softmax_precision(const Node& node) {
-  const auto* code = node.find<int64_t>("softmax_precision");
-  if (!code) return ElementType::undefined;
-  const ElementType type = element_type_from_code(*code);
-  require(is_ordinary_float(type), "softmax_precision must be a floating-point type, not ", type);
-  return type;
-}
-
 HeadShape head_shape(const ShapeCall& call, Input input, std::string_view count, std::string_view role) {
   if (call.rank(query) == 3) return HeadShape::split(call.shape(input), head_count(call.node(), count), role);
   HeadShape shape = HeadShape::of(call.shape(input), role);
