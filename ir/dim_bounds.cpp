@@ -5,6 +5,7 @@
 
 #include "ir/dim_algebra.h"
 #include "ir/error.h"
+#include "ir/positive_symbol.h"
 
 namespace onnxhone {
 namespace {
@@ -47,7 +48,7 @@ Range combine(Kind kind, Range a, Range b) {
 }
 
 Range range_of(const Factor& factor) {
-  if (factor.operands.empty()) return {0, max_symbolic_size};
+  if (factor.operands.empty()) return {factor.positive ? 1.0 : 0.0, max_symbolic_size};
   Range range = factor.operands[0].range();
   for (const Dim& operand : std::span(factor.operands).subspan(1))
     range = combine(factor.kind, range, operand.range());
@@ -127,6 +128,12 @@ Range Dim::range() const {
     total = widened(total.low + part.low, total.high + part.high);
   }
   return total;
+}
+
+Dim as_positive(const Dim& symbol) {
+  Factor factor = *DimAlgebra::sole_factor(symbol);
+  factor.positive = true;
+  return DimAlgebra::of(std::move(factor));
 }
 
 bool at_most(const Dim& a, const Dim& b) { return exceeds_by(a, b, 0); }

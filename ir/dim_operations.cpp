@@ -77,6 +77,17 @@ Dim combine(Kind kind, const Dim& a, const Dim& b, bool (*absorbs)(const Dim&, c
   return DimAlgebra::of({.kind = kind, .operands = std::move(operands)});
 }
 
+// Whether `size` is 1 wherever `symbol` is, as min(n, 512) is with n.
+bool is_one_with(const Dim& size, const Dim& symbol) {
+  const Factor* factor = DimAlgebra::sole_factor(symbol);
+  if (!factor || !factor->operands.empty()) return false;
+  try {
+    return size.substitute([&](const Dim& other) { return other == symbol ? 1 : other; }) == 1;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Dim apply(Kind kind, const Dim& a, const Dim& b) {
   if (kind == Kind::floor_div) return floor_div(a, b);
   if (kind == Kind::min) return min(a, b);
@@ -133,7 +144,8 @@ std::optional<Dim> broadcast(const Dim& a, const Dim& b) {
   const bool b_decides = differ(b, 1);
   if (a_decides && b_decides && differ(a, b)) return std::nullopt;
   if (b_decides && (b.is_constant() || !a_decides)) return b;
-  if (a_decides) return a;
+  if (a_decides || is_one_with(b, a)) return a;
+  if (is_one_with(a, b)) return b;
   return combine(Kind::broadcast, a, b, [](const Dim& x, const Dim& y) { return x == y; });
 }
 

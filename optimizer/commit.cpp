@@ -221,7 +221,7 @@ void Commit::find_dying() {
   }
   for (const Node* node : patch_.absorbed_)
     require(dead.contains(node), "the result of ", *node, " has another reader");
-  require(!patch_.must_shrink_ || added < std::ssize(dying_nodes_), "it would not leave fewer nodes");
+  require(added - std::ssize(dying_nodes_) <= patch_.most_added_nodes_, "it would not leave fewer nodes");
 }
 
 void Commit::check_growth() const {

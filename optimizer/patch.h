@@ -95,7 +95,9 @@ class Patch {
   // The patch does the work of this node, so the node must go.
   void absorb(const Node& node) { absorbed_.push_back(&node); }
   // The patch is worth it only if it leaves fewer nodes.
-  void require_fewer_nodes() { must_shrink_ = true; }
+  void require_fewer_nodes() { most_added_nodes_ = -1; }
+  // The rule must then have a measure of its own that falls, or rules could go round in circles.
+  void require_no_more_nodes() { most_added_nodes_ = 0; }
   // A computed constant must hold neither infinity nor NaN.
   void require_finite(const Value& value) { must_be_finite_.push_back(&value); }
 
@@ -136,7 +138,7 @@ class Patch {
   std::vector<Replacement> replacements_;
   std::vector<const Node*> absorbed_, removed_;
   Values must_be_finite_;
-  bool must_shrink_ = false;
+  int64_t most_added_nodes_ = INT64_MAX;
 };
 
 }  // namespace onnxhone

@@ -1,6 +1,7 @@
 #include "optimizer/rule.h"
 #include "optimizer/rules/cleanup/family.h"
 #include "optimizer/rules/layout/family.h"
+#include "optimizer/rules/sizes/family.h"
 #include "optimizer/rules/weights/family.h"
 
 namespace onnxhone {
@@ -23,6 +24,7 @@ Rules family(std::string_view name, std::initializer_list<Rules> lists) {
 Rules default_rules() {
   return joined({
       cleanup_rules(),
+      size_rules(),
       layout_rules(),
       weight_rules(),
   });

@@ -178,6 +178,8 @@ TEST_CASE("the sizes that models compute are recognized") {
   CHECK_FALSE(differ(n, m));
   CHECK_FALSE(below(0, n));
   CHECK((broadcast(n, 3) == Dim(3)));
+  CHECK((broadcast(min(n, 512), n) == n));
+  CHECK((broadcast(n + 1, n) != n));
   CHECK_FALSE(broadcast(n + 4, 3).has_value());
 }
 

@@ -19,6 +19,55 @@ Outcome fold_known_results(const Node& node, Patch& patch) {
   return patch.replace(node, constants);
 }
 
+// Copies the nodes that compute a value from constants. They have not folded, since their results are too
+// large.
+class ConstantCone {
+ public:
+  explicit ConstantCone(Patch& patch) : patch_(patch) {}
+
+  // Null if the value is not computed from constants by a few nodes with results of a moderate size.
+  const Value* copy_of(const Value& value) {
+    if (value.constant()) return &value;
+    const Node* node = value.producer();
+    const std::optional<Shape> shape = value.type().static_shape();
+    if (!node || !shape || --nodes_left_ < 0 || element_count(*shape) > max_elements) return nullptr;
+    const std::optional<Values> inputs = copy_inputs(*node);
+    return inputs ? &patch_.copy(*node, *inputs).output(value.index()) : nullptr;
+  }
+
+  std::optional<Values> copy_inputs(const Node& node) {
+    if (!node.bodies().empty() || !node.schema().is_defined() || !patch_.may_fold(node)) return std::nullopt;
+    Values inputs;
+    for (const Value* input : node.inputs()) {
+      inputs.push_back(input ? copy_of(*input) : nullptr);
+      if (input && !inputs.back()) return std::nullopt;
+    }
+    return inputs;
+  }
+
+ private:
+  static constexpr int64_t max_elements = 1 << 25;
+
+  Patch& patch_;
+  int nodes_left_ = 8;
+};
+
+Outcome fold_through_large_values(const Node& node, Patch& patch) {
+  if (std::ranges::all_of(node.inputs(), is_constant) || !node.output().type().static_shape())
+    return no_match;
+  const std::optional<Values> inputs = ConstantCone(patch).copy_inputs(node);
+  return inputs ? patch.replace(node, patch.copy(node, *inputs)) : no_match;
+}
+
+// The second input gives only its type, so the node then folds where the first is constant.
+Outcome cast_like_to_cast(const Node& node, Patch& patch) {
+  const ElementType type = node.input(1).element_type();
+  if (type == ElementType::undefined) return declined("the type is not known");
+  Attributes attributes = node.attributes;
+  attributes.push_back({"to", static_cast<int64_t>(type)});
+  return patch.replace(node, patch.add(Op::Cast, {node.input(0)}, std::move(attributes)));
+}
+
 Outcome fold_constants(const Node& node, Patch& patch) {
   if (!std::ranges::all_of(node.inputs(), is_constant) || !std::ranges::all_of(captures(node), is_constant))
     return no_match;
@@ -39,6 +88,18 @@ Rules folding_rules() {
        Stage::clean,
        Accuracy::exact},
       {"fold-constants", "f(constants) -> constants", {}, fold_constants, Stage::clean, Accuracy::exact},
+      {"fold-through-large-values",
+       "f(g(constants)) -> constants, where the result of g is too large to store",
+       {},
+       fold_through_large_values,
+       Stage::simplify,
+       Accuracy::exact},
+      {"cast-like-to-cast",
+       "CastLike(x, y) -> Cast(x, the type of y)",
+       {Op::CastLike},
+       cast_like_to_cast,
+       Stage::clean,
+       Accuracy::exact},
   };
 }
 
