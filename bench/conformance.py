@@ -1,6 +1,6 @@
 """Runs the conformance tests of the onnx package through `onnxhone run`, at the suite's own tolerances.
 
-Prints each failure and the count. The exit status is 1 if a test fails that is not listed here as one that must.
+Prints each failure and the count. The exit status is 1 if any fails but the random draws and the refused.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ RANDOM_DRAWS = {
 REFUSED = {"test_image_decoder_": "ImageDecoder", "test_gradient_": "Gradient"}
 
 
-def tests(words: Sequence[str] = ()) -> list[Path]:
+def find_tests(words: Sequence[str] = ()) -> list[Path]:
     """The folder of each test, or of each that has one of `words` in its name."""
     folders = (model.parent for suite in SUITES for model in sorted((DATA / suite).glob("*/model.onnx")))
     return [folder for folder in folders if not words or any(word in folder.name for word in words)]
@@ -115,7 +115,7 @@ def excuse(test: Path, fault: str) -> str | None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the tests with one of these in their names")
-    selected = tests(parser.parse_args().words)
+    selected = find_tests(parser.parse_args().words)
     if not selected:
         parser.error("no test has such a name")
     failed = failures(selected)

@@ -2,7 +2,7 @@
 //
 //   ONNXHONE_CONFORMANCE=conv,pool build/test_conformance
 //
-// runs only the models with one of these words in their names, and names those that it skips.
+// runs only the models with one of these words in their names.
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -131,6 +131,8 @@ void check_data_set(const fs::path& data_set) {
   }
 }
 
+bool is_left_out(const Node* node) { return node->is(Op::ImageDecoder) || node->op_type() == "Gradient"; }
+
 TEST_CASE("models give their recorded outputs, and inference holds") {
   const std::vector<fs::path> models = selected_models();
   REQUIRE_FALSE(models.empty());
@@ -140,8 +142,7 @@ TEST_CASE("models give their recorded outputs, and inference holds") {
     INFO(name);
     try {
       const Model model = load_model(folder / "model.onnx");
-      if (const auto lacking = unsupported_nodes(model); !lacking.empty()) {
-        if (filter()) std::cout << name << " is skipped for " << operator_label(*lacking.front()) << '\n';
+      if (std::ranges::any_of(unsupported_nodes(model), is_left_out)) {
         ++skipped;
         continue;
       }

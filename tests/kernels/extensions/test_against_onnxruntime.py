@@ -63,7 +63,8 @@ PRODUCTS = [
     '$ = com.microsoft.FusedConv<auto_pad = "SAME_LOWER", strides = [2, 2]>(image, kernel, four)',
     '$ = com.microsoft.FusedConv<activation = "Relu", dilations = [2, 1]>(image, kernel)',
     *(
-        f"$ = com.microsoft.FusedConv<{activation}, group = 3, pads = [1, 1, 1, 1]>(image, depthwise, row, other)"
+        f"$ = com.microsoft.FusedConv<{activation}, group = 3, pads = [1, 1, 1, 1]>"
+        "(image, depthwise, row, other)"
         for activation in CONV_ACTIVATIONS
     ),
     '$ = com.microsoft.FusedGemm<activation = "Relu", transB = 1>(shared, words)',
