@@ -48,14 +48,20 @@ void thresholded_relu_kernel(KernelCall& call) {
   map_input(call, floats, [alpha = alpha_of(call)](auto x) { return x > alpha ? x : 0; });
 }
 
+// Truncates, and keeps the low bits. NaN, and what no 64-bit integer holds, give 0.
+template <class T>
+T wrapped(long double value) {
+  if (value >= 0 && value < 0x1p64L) return static_cast<T>(static_cast<uint64_t>(value));
+  return value < 0 && value >= -0x1p63L ? static_cast<T>(static_cast<int64_t>(value)) : 0;
+}
+
 void shrink_kernel(KernelCall& call) {
   const float lambda = call.node().get<float>("lambd");
   const float bias = call.node().get<float>("bias");
   const auto shrink = [=](auto x) { return x < -lambda ? x + bias : x > lambda ? x - bias : 0; };
   if (!is_integer(call.input(0).type())) return map_input(call, floats, shrink);
-  Tensor values = temporary_as(call, call.input(0), ElementType::float64);
-  map_elements<double>(call, {&values}, values, shrink);
-  convert_into(values, call.output(0));
+  // A long double holds every 64-bit integer, which a double does not.
+  map_input(call, integers, [&]<class T>(T x) { return wrapped<T>(shrink(static_cast<long double>(x))); });
 }
 
 Unary gelu_form(const Node& node) {

@@ -72,6 +72,8 @@ TEST_CASE("activations follow their formulas") {
   CHECK(evaluate(24, "y = Swish<alpha = 2.0>(x)", "double x = {1}") == "float64[] {0.880797}");
   CHECK(evaluate(14, "y = Relu(x)", "int16[2] x = {-1, 2}") == "int16[2] {0,2}");
   CHECK(evaluate(9, "y = Shrink<bias = 1.5>(x)", "int32[3] x = {-4, 0, 4}") == "int32[3] {-2,0,2}");
+  CHECK(evaluate(9, "y = Shrink<bias = 2.0>(x)", "int64[2] x = {9007199254740995, -9007199254740995}") ==
+        "int64[2] {9007199254740993,-9007199254740993}");
 }
 
 TEST_CASE("Clip takes its bounds from attributes or inputs") {
