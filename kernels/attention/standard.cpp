@@ -1,6 +1,9 @@
-// ONNX's Attention.
+// ONNX's Attention, with two corrections that ONNX made in place after its release 1.22: a query that sees no
+// key gives zeros, and with nonpad_kv_seqlen the queries are the last of the keys that are not padding.
 #include <cmath>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 #include "ir/convert.h"
 #include "kernels/attention/attend.h"
@@ -103,23 +106,50 @@ Tensor hiding_bias(const KernelCall& call, const Attention& attention) {
 }
 
 // The specification adds -infinity to the scores of later keys and of padding. To skip those keys instead is
-// the same, unless the scores are a result, a query sees no key, or a NaN would have come through.
+// the same, unless the scores are a result or a NaN would have come through.
 void hide_keys(const KernelCall& call, Attention& attention) {
+  const int64_t queries = attention.queries.length();
   const int64_t keys = attention.keys.length();
   const int64_t past = call.has_input(past_key) ? call.input(past_key).dim(2) : 0;
-  const bool causal = call.node().flag("is_causal") && past < keys - 1;
+  const bool causal = call.node().flag("is_causal");
   const Ints lengths = call.has_input(nonpad_kv_seqlen) ? to_ints(call.input(nonpad_kv_seqlen)) : Ints();
-  const int64_t shortest = lengths.empty() ? keys : std::ranges::min(lengths);
-  if (!causal && shortest >= keys) return;
+  if (lengths.empty() && !(causal && past < keys - 1)) return;
 
   attention.visible = [=](int64_t item, int64_t position) {
-    return KeyRange{0, std::min(causal ? past + position + 1 : keys, lengths.empty() ? keys : lengths[item])};
+    const int64_t length = lengths.empty() ? keys : std::clamp<int64_t>(lengths[item], 0, keys);
+    const int64_t earlier = lengths.empty() || past > 0 ? past : length - queries;
+    return KeyRange{0, causal ? std::clamp<int64_t>(earlier + position + 1, 0, length) : length};
   };
-  if (!call.has_output(qk_matmul_output) && shortest > 0 && is_surely_finite(call, attention.keys.tensor) &&
+  if (!call.has_output(qk_matmul_output) && is_surely_finite(call, attention.keys.tensor) &&
       is_surely_finite(call, attention.values.tensor))
     return;
   attention.biases.push_back(hiding_bias(call, attention));
   attention.visible = nullptr;
+}
+
+// Zeroes the result, and the recorded probabilities, of each query from which all keys are hidden.
+template <class T>
+void clear_blind_queries(const Attention& attention, Heads y) {
+  const Shape shape{y.batch(), y.count(), y.length(), attention.keys.length()};
+  std::vector<Ints> strides;
+  for (const Tensor& bias : attention.biases) strides.push_back(broadcast_strides(bias.shape(), shape));
+  const auto is_masked = [&](const Ints& place) {
+    for (size_t i = 0; i < strides.size(); ++i) {
+      const int64_t offset = std::inner_product(place.begin(), place.end(), strides[i].begin(), int64_t{0});
+      if (attention.biases[i].values<T>()[offset] == minus_infinity) return true;
+    }
+    return false;
+  };
+  const Shape rows{shape[0], shape[1], shape[2], 1};
+  Ints place(4);
+  for (int64_t row = 0, count = element_count(rows); row < count; ++row, next_index(place, rows)) {
+    const int64_t end = attention.visible ? attention.visible(place[0], place[2]).end : shape[3];
+    while (place[3] < end && is_masked(place)) ++place[3];
+    if (std::exchange(place[3], 0) < end) continue;
+    std::fill_n(y.writable_at<T>(place[0], place[1], place[2]), y.size(), 0);
+    if (attention.record && attention.stage == ScoreStage::normalized)
+      std::ranges::fill(attention.record->writable<T>().subspan(row * shape[3], shape[3]), 0);
+  }
 }
 
 // All steps run in the widest of the types that the node names.
@@ -154,6 +184,8 @@ void attention_kernel(KernelCall& call) {
   }
   const Tensor y = call.temporary(type, call.output_shape(result));
   attend(call, attention, Heads::by_rank(y, heads));
+  if (y.size() > 0 || (scores && scores.size() > 0))
+    dispatch(floats, type, [&]<class T>() { clear_blind_queries<T>(attention, Heads::by_rank(y, heads)); });
   call.set_output(result, y);
   if (scores) call.set_output(qk_matmul_output, scores);
 }

@@ -29,13 +29,25 @@ TEST_CASE("Attention hides keys as if it added -infinity to their scores") {
   const std::string padded = R"(y = Attention(q, k, v, "", "", "", n))";
   CHECK(evaluate(24, padded, level + ", int64[1] n = {2}") == "float32[1,1,2,1] {6,6}");
   CHECK(evaluate(24, padded, level + ", int64[1] n = {9}") == "float32[1,1,2,1] {10,10}");
-  CHECK(evaluate(24, R"(y = Attention<is_causal = 1>(q, k, v, "", "", "", n))",
-                 level + ", int64[1] n = {3}") == "float32[1,1,2,1] {3,6}");
-  CHECK(evaluate(24, padded + " z = IsNaN(y)", level + ", int64[1] n = {0}") == "bool[1,1,2,1] {1,1}");
-  CHECK(evaluate(23, "y = Attention(q, k, v, m) z = IsNaN(y)", level + ", bool[2,1] m = {0, 1}") ==
-        "bool[1,1,2,1] {1,0}");
   CHECK(evaluate(23, "w = Sqrt(s) y = Attention<is_causal = 1>(q, k, w) z = IsNaN(y)",
                  level + ", float[1,1,3,1] s = {1, 1, -1}") == "bool[1,1,2,1] {1,1}");
+}
+
+TEST_CASE("A query from which Attention hides every key gives zeros") {
+  CHECK(masked(23, "bool[2,1] m = {0, 1}") == "float32[1,1,2,1] {0,10}");
+  CHECK(masked(24, "float[2,2] m = {0, 0, -inf, -inf}") == "float32[1,1,2,1] {6,0}");
+  CHECK(evaluate(23, "y = Attention<is_causal = 1>(q, k, v, m)", level + ", bool[3] m = {0, 1, 1}") ==
+        "float32[1,1,2,1] {0,9}");
+  CHECK(evaluate(23, "y, a, b, p = Attention<qk_matmul_output_mode = 3>(q, k, v, m) z = Identity(p)",
+                 level + ", bool[2,3] m = {0, 0, 0, 0, 1, 0}") == "float32[1,1,2,3] {0,0,0,0,1,0}");
+}
+
+TEST_CASE("Causal queries of Attention end where the padding of the keys begins") {
+  const std::string causal = R"(y = Attention<is_causal = 1>(q, k, v, "", "", "", n))";
+  CHECK(evaluate(24, causal, level + ", int64[1] n = {3}") == "float32[1,1,2,1] {6,10}");
+  CHECK(evaluate(24, causal, level + ", int64[1] n = {2}") == "float32[1,1,2,1] {3,6}");
+  CHECK(evaluate(24, causal, level + ", int64[1] n = {1}") == "float32[1,1,2,1] {0,3}");
+  CHECK(evaluate(24, causal, level + ", int64[1] n = {0}") == "float32[1,1,2,1] {0,0}");
 }
 
 TEST_CASE("Attention gives its scores at each stage") {
