@@ -1,0 +1,4 @@
+"""Holds the interpreter against onnxruntime on single operators, drawn from the schemas.
+
+docs/correctness.md gives the method.
+"""
