@@ -1,5 +1,7 @@
 #include "optimizer/rule.h"
+#include "optimizer/rules/algebra/family.h"
 #include "optimizer/rules/cleanup/family.h"
+#include "optimizer/rules/fusions/family.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/sizes/family.h"
 #include "optimizer/rules/weights/family.h"
@@ -25,6 +27,8 @@ Rules default_rules() {
   return joined({
       cleanup_rules(),
       size_rules(),
+      fusion_rules(),
+      algebra_rules(),
       layout_rules(),
       weight_rules(),
   });

@@ -101,8 +101,12 @@ void Follower::consider(size_t operand, const Tensor& tensor, bool any_layout,
 std::optional<Follower::Match> Follower::find_partner(const Node& node, int input, const Tensor& tensor) {
   std::optional<Match> best;
   Queue& namesakes = by_name_[{node.output().name, input}];
-  if (namesakes.next < namesakes.items.size())
-    consider(namesakes.items[namesakes.next++], tensor, true, best);
+  if (namesakes.next < namesakes.items.size()) {
+    // Another operator may have inherited the name, as Floor does where Ceil(Floor(x)) was an output.
+    const size_t operand = namesakes.items[namesakes.next++];
+    if (decisions_.steps[decisions_.operands[operand].step].op == node.op())
+      consider(operand, tensor, true, best);
+  }
 
   Queue& alike = by_size_[tensor.size()];
   const size_t count = best ? 0 : alike.items.size();

@@ -1,4 +1,6 @@
 // Activation functions of one operand, and Clip.
+#include "kernels/math/activations.h"
+
 #include <cmath>
 #include <limits>
 
@@ -82,13 +84,6 @@ void clip_shape(ShapeCall& call) {
   same_shape(call);
 }
 
-double largest_finite(ElementType type) {
-  if (type == ElementType::float16) return 0x1.ffcp15;
-  if (type == ElementType::bfloat16) return 0x1.fep127;
-  return type == ElementType::float32 ? std::numeric_limits<float>::max()
-                                      : std::numeric_limits<double>::max();
-}
-
 // A bound that is left out is the end of the type's finite range, so infinities are clipped too.
 void clip_kernel(KernelCall& call) {
   const Tensor& x = call.input(0);
@@ -124,6 +119,13 @@ std::optional<Dims> clip_elements(const ShapeCall& call) {
 }
 
 }  // namespace
+
+double largest_finite(ElementType type) {
+  if (type == ElementType::float16) return 0x1.ffcp15;
+  if (type == ElementType::bfloat16) return 0x1.fep127;
+  return type == ElementType::float32 ? std::numeric_limits<float>::max()
+                                      : std::numeric_limits<double>::max();
+}
 
 Operators activation_operators() {
   return {

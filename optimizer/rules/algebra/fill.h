@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+
+#include "ir/graph.h"
+
+namespace onnxhone {
+
+// The number in each element of a constant, or of a tensor that the graph fills with one and then only moves.
+std::optional<double> fill_value(const Value& value);
+
+}  // namespace onnxhone
