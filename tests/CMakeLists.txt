@@ -34,6 +34,9 @@ endforeach()
 
 # The readers and writers are held against the libraries' own.
 target_link_libraries(test_ir PRIVATE ONNX::onnx protobuf::libprotobuf ${ZIP_LIBRARY})
+# With these checks, GCC does not take Abseil's comparisons of function pointers for constants.
+set_property(SOURCE ir/round_trip_test.cpp PROPERTY COMPILE_OPTIONS
+  -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
 
 # The onnx package for Python ships the conformance data.
 find_package(Python REQUIRED COMPONENTS Interpreter)
