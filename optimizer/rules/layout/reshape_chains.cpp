@@ -1,6 +1,8 @@
+// Chains of nodes that reshape and transpose.
+#include "ir/convert.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
-#include "optimizer/rules/layout/reshaping.h"
+#include "optimizer/rules/layout/runs.h"
 
 namespace onnxhone {
 namespace {
@@ -20,22 +22,74 @@ Outcome merge_reshapes(const Node& outer, Patch& patch) {
   if (have_same_shape(x, outer.output())) return patch.replace(outer, x);
   if (reshapes_any_input_alike(outer)) return patch.replace(outer, patch.copy(outer, 0, x));
 
-  const Value* merged =
-      outer.output().shape() ? reshape_by_constant(patch, x, *outer.output().shape()) : nullptr;
+  const Value* merged = outer.output().shape() ? in_shape(patch, x, *outer.output().shape()) : nullptr;
   if (!merged) return declined("the final shape cannot be a constant");
   patch.absorb(*inner);
   return patch.replace(outer, *merged);
 }
 
+Outcome merge_rearrangements(const Node& last, Patch& patch) {
+  const Value& y = last.output();
+  const Value* source = nullptr;
+  Route shortest;
+  int64_t most_saved = 0;
+  bool reshapes = false;
+  bool reorders = false;
+  const Node* first = &last;
+  const std::vector<Run> runs = runs_into(y);
+  for (const Run& run : std::span(runs).subspan(1)) {
+    reshapes = reshapes || !first->is(Op::Transpose);
+    reorders = reorders || !is_reshaping(*first);
+    first = run.source->producer();
+    // Runs of one kind have rules of their own, which need no shapes.
+    if (!reshapes || !reorders) continue;
+    const auto route =
+        shortest_route(*run.source->shape(), run.order, *y.shape(), y.element_type(), patch.opset());
+    if (!route || run.nodes - std::ssize(*route) <= most_saved || run.copies < !run.order.is_identity())
+      continue;
+    most_saved = run.nodes - std::ssize(*route);
+    source = run.source;
+    shortest = *route;
+  }
+  return source ? patch.replace(last, follow(patch, *source, shortest)) : no_match;
+}
+
+Outcome gather_to_reshape(const Node& gather, Patch& patch) {
+  const Value& x = gather.input(0);
+  const Tensor* index = gather.input(1).constant();
+  if (!index || index->size() != 1 || !x.shape() || !gather.output().shape()) return no_match;
+  if ((*x.shape())[resolve_axis(gather.get<int64_t>("axis"), *x.rank())] != 1) return no_match;
+  if (to_int(*index) != 0 && to_int(*index) != -1) return declined("the index is out of range");
+  const Value* result = in_shape(patch, x, *gather.output().shape());
+  return result ? patch.replace(gather, *result) : declined("the final shape cannot be a constant");
+}
+
 }  // namespace
 
 Rules reshape_chain_rules() {
-  return {{"merge-reshapes",
-           "two of Reshape, Flatten, Squeeze and Unsqueeze -> one Reshape, or none",
-           {Op::Reshape, Op::Flatten, Op::Squeeze, Op::Unsqueeze},
-           merge_reshapes,
-           Stage::simplify,
-           Accuracy::exact}};
+  using enum Op;
+  return {
+      {"merge-reshapes",
+       "two of Reshape, Flatten, Squeeze and Unsqueeze -> one, or none",
+       {Reshape, Flatten, Squeeze, Unsqueeze},
+       merge_reshapes,
+       Stage::simplify,
+       Accuracy::exact},
+      {"merge-rearrangements",
+       "a run of reshapings and Transposes -> the shortest part of Reshape(Transpose(Reshape(x))) that does "
+       "the "
+       "same, or DepthToSpace, or SpaceToDepth",
+       {Reshape, Flatten, Squeeze, Unsqueeze, Transpose, DepthToSpace, SpaceToDepth},
+       merge_rearrangements,
+       Stage::simplify,
+       Accuracy::exact},
+      {"gather-to-reshape",
+       "Gather(x, 0) on an axis of size 1 -> Reshape(x)",
+       {Gather},
+       gather_to_reshape,
+       Stage::simplify,
+       Accuracy::exact},
+  };
 }
 
 }  // namespace onnxhone
