@@ -4,8 +4,12 @@ namespace onnxhone {
 
 Rules weight_rules() {
   return family("weights", {
-                               channel_step_rules(),
+                               step_into_producer_rules(),
+                               step_into_reader_rules(),
+                               padding_rules(),
                                gemm_rules(),
+                               layer_chain_rules(),
+                               sibling_rules(),
                            });
 }
 

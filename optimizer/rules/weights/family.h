@@ -7,7 +7,11 @@ namespace onnxhone {
 
 Rules weight_rules();
 
-Rules channel_step_rules();
+Rules step_into_producer_rules();
+Rules step_into_reader_rules();
+Rules padding_rules();
 Rules gemm_rules();
+Rules layer_chain_rules();
+Rules sibling_rules();
 
 }  // namespace onnxhone
