@@ -9,6 +9,7 @@
 #include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/mapped_file.h"
+#include "optimizer/opset/raise.h"
 
 namespace onnxhone::api {
 namespace {
@@ -39,6 +40,7 @@ void check_none_is_frozen(const Model& model, const InputSpec& inputs) {
 void rewrite(Model& model, const OptimizeOptions& options, OptimizeReport& report) {
   options.announce("optimizing", 0);
   const Stopwatch stopwatch;
+  if (options.opset) model = raise_opset(std::move(model), *options.opset);
   OptimizerOptions optimizer = options.optimizer;
   optimizer.threads = options.threads;
   const OptimizerResult result = onnxhone::optimize(model, optimizer);

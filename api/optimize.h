@@ -12,6 +12,8 @@ namespace onnxhone::api {
 struct OptimizeOptions : CommonOptions {
   // Its `threads` gives way to that of these options.
   OptimizerOptions optimizer;
+  // Raise the model to this opset of ai.onnx before the rules run.
+  std::optional<int> opset;
   bool verify = true;
   // Reject a result that could not be checked, as well as one that is different.
   bool require_verified = false;

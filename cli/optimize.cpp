@@ -63,6 +63,9 @@ class Optimize : public Command {
     const auto set_max_growth = [this](const std::string& text) {
       options_.optimizer.max_growth = parse_integer(text, 0);
     };
+    const auto set_opset = [this](const std::string& text) {
+      options_.opset = static_cast<int>(parse_integer(text, 1, latest_opset));
+    };
     return {"optimize", "Simplify a model, and verify the result against it", epilogue,
             with_common_options(
                 {required_path("IN", "The model: binary ONNX, or ONNX text (.onnxtxt)", input_),
@@ -70,6 +73,7 @@ class Optimize : public Command {
                  flag("--no-verify", "Do not run the two models", options_.verify, false),
                  flag("--require-verified", "Write nothing unless the verdict is equal",
                       options_.require_verified),
+                 {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},
                  flag("--freeze-initializers", "Make constants of the inputs that have an initializer",
                       options_.optimizer.freeze_initializers),
                  {"--max-growth", "BYTES",

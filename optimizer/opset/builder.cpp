@@ -1,0 +1,41 @@
+#include "optimizer/opset/builder.h"
+
+#include "ir/signature.h"
+#include "ir/traversal.h"
+
+namespace onnxhone::opset {
+
+FreshNames::FreshNames(const Model& model) {
+  const auto reserve = [&](const Graph& graph) {
+    for_each_value(graph, [&](const Value& value) { taken_.insert(value.name); });
+  };
+  for_each_graph(*model.graph, reserve);
+  for (const Function& function : model.functions) for_each_graph(*function.body, reserve);
+}
+
+std::string FreshNames::like(const std::string& stem) {
+  std::string name = stem;
+  while (!taken_.insert(name).second) name = text_of(stem, "_", ++counts_[stem]);
+  return name;
+}
+
+const Value& Builder::constant(Tensor tensor, const std::string& stem) const {
+  if (home_of_constants) return home_of_constants->add_initializer(names->like(stem), std::move(tensor));
+  return add(Op::Constant, {}, {{"value", std::move(tensor)}}, stem);
+}
+
+const Value& Builder::add(Op op, Values inputs, Attributes parameters, const std::string& stem) const {
+  require(schema(op).is_defined(), "its equivalent needs ", name_of(op), ", which came in a later opset");
+  Attributes attributes;
+  for (Attribute& parameter : parameters) {
+    if (const std::optional<int> index = schema(op).input_named(parameter.name)) {
+      inputs.resize(std::max<size_t>(inputs.size(), *index + 1));
+      inputs[*index] = &constant(to_tensor(parameter), stem + "_" + parameter.name);
+    } else {
+      attributes.push_back(std::move(parameter));
+    }
+  }
+  return graph->append(schema(op), std::move(inputs), std::move(attributes)).add_output(names->like(stem));
+}
+
+}  // namespace onnxhone::opset
