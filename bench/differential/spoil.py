@@ -6,8 +6,14 @@ import numpy as np
 
 from .dice import is_float
 from .draw import Draw
+from .tolerance import RANDOM
 
 ODD_INTEGERS = (-(2**63), -(2**31), -100, -2, -1, 0, 1, 5, 100, 2**31, 2**63 - 1)
+
+
+def odd_integer(draw: Draw) -> int:
+    """A random operator is run, not folded, so it would really fill 2**31 elements."""
+    return draw.pick(*(n for n in ODD_INTEGERS if n != 2**31 or draw.tolerance is not RANDOM))
 
 
 def spoil_attribute(draw: Draw, name: str) -> None:
@@ -16,9 +22,9 @@ def spoil_attribute(draw: Draw, name: str) -> None:
         value = draw.pick(value[1:], value + value[:1])
     elif isinstance(value, list) and value and isinstance(value[0], int):
         value = list(value)
-        value[draw.between(0, len(value) - 1)] = draw.pick(*ODD_INTEGERS)
+        value[draw.between(0, len(value) - 1)] = odd_integer(draw)
     elif isinstance(value, int):
-        value = draw.pick(*ODD_INTEGERS)
+        value = odd_integer(draw)
     elif isinstance(value, float):
         value = draw.pick(np.nan, np.inf, -1.0, 0.0)
     elif isinstance(value, str):
@@ -29,7 +35,7 @@ def spoil_attribute(draw: Draw, name: str) -> None:
 def spoil_tensor(draw: Draw, index: int) -> None:
     array = draw[index].copy()
     if array.size and array.dtype.kind in "if" and draw.chance():
-        odd = draw.pick(np.nan, np.inf, -1, 0) if is_float(array.dtype) else draw.pick(*ODD_INTEGERS)
+        odd = draw.pick(np.nan, np.inf, -1, 0) if is_float(array.dtype) else odd_integer(draw)
         array.flat[draw.between(0, array.size - 1)] = np.array(odd).astype(array.dtype)
     else:
         shape = list(array.shape)
