@@ -4,6 +4,7 @@
 #include "optimizer/rules/fusions/family.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/sizes/family.h"
+#include "optimizer/rules/transposes/family.h"
 #include "optimizer/rules/weights/family.h"
 
 namespace onnxhone {
@@ -29,6 +30,7 @@ Rules default_rules() {
       size_rules(),
       fusion_rules(),
       algebra_rules(),
+      transpose_rules(),
       layout_rules(),
       weight_rules(),
   });

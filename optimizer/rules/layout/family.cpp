@@ -5,7 +5,6 @@ namespace onnxhone {
 Rules layout_rules() {
   return family("layout", {
                               reshape_chain_rules(),
-                              transpose_chain_rules(),
                           });
 }
 

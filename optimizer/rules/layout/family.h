@@ -8,6 +8,5 @@ namespace onnxhone {
 Rules layout_rules();
 
 Rules reshape_chain_rules();
-Rules transpose_chain_rules();
 
 }  // namespace onnxhone

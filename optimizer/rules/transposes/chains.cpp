@@ -1,6 +1,6 @@
 #include "kernels/movement/transpose.h"
 #include "optimizer/match.h"
-#include "optimizer/rules/layout/family.h"
+#include "optimizer/rules/transposes/family.h"
 
 namespace onnxhone {
 namespace {
