@@ -1,5 +1,6 @@
 #include "verify/operator_kinds.h"
 
+#include "kernels/generators/cast.h"
 #include "kernels/registry.h"
 
 namespace onnxhone {
@@ -15,7 +16,7 @@ bool has_trait(const Node& node, Trait any_of) {
 // A cast to a narrower float is rounding like any other, unless all that follows is a cast back.
 bool cast_decides(const Node& node, std::span<const Datum> inputs) {
   if (node.is(CastLike)) return inputs[1].is_tensor() && !is_ordinary_float(inputs[1].tensor().type());
-  const ElementType target = element_type_from_code(node.get<int64_t>("to"));
+  const ElementType target = cast_target(node);
   const Node* reader = node.output().sole_reader();
   return !is_ordinary_float(target) || (is_half(target) && reader && reader->is(Cast));
 }

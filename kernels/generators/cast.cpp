@@ -1,4 +1,6 @@
 // Cast, CastLike and BitCast.
+#include "kernels/generators/cast.h"
+
 #include <array>
 #include <cctype>
 #include <charconv>
@@ -22,13 +24,6 @@ ElementType element_type_named(const std::string& name) {
     if (std::ranges::equal(name, to_text(type), {}, {}, capital)) return type;
   }
   fail("\"to\" names no element type: ", quote(name));
-}
-
-ElementType target_type(const Node& node) {
-  const ElementType type = node.opset() < 6 ? element_type_named(node.get<std::string>("to"))
-                                            : element_type_from_code(node.get<int64_t>("to"));
-  require(type != ElementType::undefined, "\"to\" names no element type");
-  return type;
 }
 
 Rounding rounding_of(const Node& node) {
@@ -108,7 +103,7 @@ void cast_like_shape(ShapeCall& call) {
 
 void cast_shape(ShapeCall& call) {
   cast_like_shape(call);
-  call.set_element_type(0, target_type(call.node()));
+  call.set_element_type(0, cast_target(call.node()));
 }
 
 void cast_kernel(KernelCall& call) {
@@ -163,7 +158,7 @@ ElementType type_in_graph(const Node& node, ElementType held) {
 
 void bit_cast_shape(ShapeCall& call) {
   const ElementType from = type_in_graph(call.node(), call.element_type(0));
-  const ElementType to = target_type(call.node());
+  const ElementType to = cast_target(call.node());
   require(to != ElementType::string, "a string has no bits");
   require(from == ElementType::undefined || stored_bits(from) == stored_bits(to), from, " and ", to,
           " must have the same number of bits");
@@ -180,10 +175,17 @@ Tensor with_bits_of(const Tensor& x, ElementType type) {
 
 void bit_cast_kernel(KernelCall& call) {
   const Tensor x = converted(call.input(0), type_in_graph(call.node(), call.input(0).type()));
-  call.set_output(0, converted(with_bits_of(x, target_type(call.node())), call.output_type(0)));
+  call.set_output(0, converted(with_bits_of(x, cast_target(call.node())), call.output_type(0)));
 }
 
 }  // namespace
+
+ElementType cast_target(const Node& cast) {
+  const ElementType type = cast.opset() < 6 ? element_type_named(cast.get<std::string>("to"))
+                                            : element_type_from_code(cast.get<int64_t>("to"));
+  require(type != ElementType::undefined, "\"to\" names no element type");
+  return type;
+}
 
 Operators cast_operators() {
   constexpr Trait traits = Trait::handles_half | Trait::any_rank;
