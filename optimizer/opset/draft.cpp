@@ -17,9 +17,9 @@ Draft::Draft(const Node& original, const Cloner& copies, const Builder& builder,
   for (int i = 0; i < original.output_count(); ++i) results.push_back(original.has_output(i));
 }
 
-const Fact& Draft::fact_of(const Value& value) const {
+const Fact& Draft::fact(int input) const {
   require(has_facts_, "its equivalent depends on the types that the function is called with");
-  return value.fact;
+  return original_.input(input).fact;
 }
 
 int64_t Draft::rank(int input) const {

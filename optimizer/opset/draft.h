@@ -21,9 +21,8 @@ class Draft {
   Draft(const Node& original, const Cloner& copies, const Builder& builder, bool has_facts);
 
   const Node& original() const { return original_; }
-  // What is known of an input, or of a result, of the original.
-  const Fact& fact(int input) const { return fact_of(original_.input(input)); }
-  const Fact& fact_of(const Value& value) const;
+  // What is known of an input of the original.
+  const Fact& fact(int input) const;
   // Fails if it is not known.
   int64_t rank(int input) const;
   int target_opset() const { return builder.opset(); }
@@ -37,7 +36,7 @@ class Draft {
   void adapt_result(int index, Adapter adapter);
 
   // These append to the graph: before the node, or behind it when an adapter calls them.
-  const Value& add(Op op, Values operands, Attributes parameters = {}) const;
+  const Value& add(Op added, Values operands, Attributes parameters = {}) const;
   const Value& constant(Tensor tensor, std::string_view role) const;
   // With the element type of the original's first input.
   const Value& constant_like_input(const Tensor& tensor, std::string_view role) const;
@@ -52,6 +51,7 @@ class Draft {
   Attributes attributes;
   // Whether the node has each result, or leaves it out.
   std::vector<bool> results;
+  // Where the node will be written.
   Builder builder;
 
  private:

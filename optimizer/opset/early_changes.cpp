@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "kernels/generators/cast.h"
 #include "kernels/math/inference.h"
 #include "kernels/reduction/batch_normalization.h"
 #include "optimizer/opset/changes.h"
@@ -41,9 +42,7 @@ void spell_direction(Draft& draft) {
 void require_concat_axis(Draft& draft) { draft.set({"axis", draft.original().get<int64_t>("axis", 1)}); }
 
 void number_cast_target(Draft& draft) {
-  const ElementType type = draft.fact_of(draft.original().output()).type.element;
-  require(type != ElementType::undefined, "\"to\" names no element type");
-  draft.set({"to", static_cast<int64_t>(type)});
+  draft.set({"to", static_cast<int64_t>(cast_target(draft.original()))});
 }
 
 // Tile(x, tiles, axis)  ->  Tile(x, [1, ..., tiles, ..., 1])
