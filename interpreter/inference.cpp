@@ -111,6 +111,8 @@ std::vector<Fact> Inference::infer_graph(const Graph& graph, std::vector<Fact> i
 std::vector<Fact> Inference::facts_of(const Node& node) {
   const bool is_call = model_.function_for(node) != nullptr;
   const Operator* op = find_operator(node.schema());
+  if (is_call && call_depth_ == 0 && expands_too_far(model_, node))
+    return std::vector<Fact>(node.output_count());
   if (is_call || (op && !op->shape)) return facts_through_expansion(node);
 
   std::vector<Fact> facts(node.output_count());

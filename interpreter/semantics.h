@@ -21,6 +21,10 @@ using Expansion = std::unique_ptr<Graph, UnlinkAndDelete>;
 // Fails with Unsupported if we cannot run the node.
 Expansion expand(const Model& model, const Node& node, std::span<const Type> input_types);
 
+// Whether the calls within the function that `call` calls, spelled out, nest too deep or add too many nodes.
+// Thirty functions that each call the next twice make a billion.
+bool expands_too_far(const Model& model, const Node& call);
+
 // Whether we can run the node, and the same inputs give the same results. Looks into bodies and functions.
 bool is_deterministic(const Model& model, const Node& node);
 

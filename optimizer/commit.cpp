@@ -155,6 +155,8 @@ void Commit::find_needed_nodes() {
     need(*with, *old->producer(), true);
   }
   for (const auto& [node, node_folds] : patch_.staged_ | std::views::reverse) {
+    // An unknown operator that comes out of a body stays, even if nothing reads its results.
+    if (may_have_effects(workspace_.model, *node)) successors_.try_emplace(node, &patch_.root_);
     const auto successor = successors_.find(node);
     if (successor == successors_.end()) continue;
     if (!node_folds) check_validity(*node);
@@ -263,6 +265,26 @@ void Commit::fold() {
   check_growth();
 }
 
+// A value that comes out of a body keeps its name, unless a value that stays in the model has it too.
+void Commit::name_inlined_values() {
+  Values inlined = patch_.inlined_constants_;
+  for (const auto& [node, node_folds] : patch_.staged_) {
+    for (const Value* output : node->outputs()) {
+      if (output->name != Patch::unnamed && !output->name.empty() && successors_.contains(node))
+        inlined.push_back(output);
+    }
+  }
+  if (inlined.empty()) return;
+  std::unordered_map<std::string_view, int> leaving;
+  for (const Graph* body : patch_.root_.bodies())
+    for_each_value(*body, [&](const Value& value) { ++leaving[value.name]; });
+  for (const Value* value : inlined) {
+    const auto found = leaving.find(value->name);
+    graph_.edit(*value).name =
+        workspace_.names.claim(value->name, found == leaving.end() ? 0 : found->second);
+  }
+}
+
 // A computed weight is named after the weight that it comes from, anything else after the matched node.
 void Commit::name_new_values() {
   std::unordered_set<const Value*> heirs;
@@ -306,6 +328,7 @@ void Commit::substitute(const Patch::Replacement& replacement, Changes& changes)
 }
 
 Changes Commit::apply() {
+  name_inlined_values();
   name_new_values();
   std::unordered_map<const Value*, const Value*> initializers;
   for (const Value* value : kept_constants_) {

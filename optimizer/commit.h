@@ -40,6 +40,7 @@ class Commit {
   void check_growth() const;
   void fold();
 
+  void name_inlined_values();
   void name_new_values();
   void substitute(const Patch::Replacement& replacement, Changes& changes);
 

@@ -110,23 +110,49 @@ const Node& Patch::stage(Node& node) {
   return node;
 }
 
+void Patch::hoist_initializer(const Value* value, const Graph& body, Cloner& cloner) {
+  if (!value || !value->initializer() || &value->graph() != &body || cloner.copy_of(value) != value) return;
+  Value& moved = home_of_constants().add_initializer(value->name, *value->initializer());
+  moved.stored = value->stored;
+  cloner.bind(*value, inlined_constants_.emplace_back(&moved));
+}
+
+void Patch::hoist(const Node& inner, Cloner& cloner) {
+  for (const Values& reads : {inner.inputs(), captures(inner)}) {
+    for (const Value* value : reads) hoist_initializer(value, inner.graph(), cloner);
+  }
+  staged_.push_back({&cloner.clone(inner, graph_), false});
+  workspace_.inference.infer(*staged_.back().node);
+}
+
 Values Patch::inline_graph(const Graph& graph, const Values& inputs) {
   Cloner cloner;
   const Values formals = graph.required_inputs();
-  for (size_t i = 0; i < formals.size(); ++i) cloner.bind(*formals[i], inputs.at(i));
-  for (const Value* initializer : graph.initializers()) {
-    if (!initializer->initializer()) continue;
-    Value& moved = home_of_constants().add_initializer(initializer->name, *initializer->initializer());
-    moved.stored = initializer->stored;
-    cloner.bind(*initializer, inlined_constants_.emplace_back(&moved));
-  }
-  for (const Node& node : graph.nodes()) {
-    staged_.push_back({&cloner.clone(node, graph_), false});
-    workspace_.inference.infer(*staged_.back().node);
-  }
+  require(formals.size() == inputs.size(), "the graph takes ", formals.size(), " inputs, not ",
+          inputs.size());
+  for (size_t i = 0; i < formals.size(); ++i) cloner.bind(*formals[i], inputs[i]);
+  for (const Node& node : graph.nodes()) hoist(node, cloner);
   Values outputs;
-  for (const Value* output : graph.outputs()) outputs.push_back(cloner.copy_of(output));
+  for (const Value* output : graph.outputs()) {
+    hoist_initializer(output, graph, cloner);
+    outputs.push_back(cloner.copy_of(output));
+    // So that it takes the name of the value that it replaces.
+    if (output->producer() && &output->graph() == &graph) graph_.edit(*outputs.back()).name = unnamed;
+  }
   return outputs;
+}
+
+const Node& Patch::remake(const Node& node, Values inputs, int output_count, FunctionRef<void(Node&)> fill) {
+  Node& remade = graph_.create(node.schema(), std::move(inputs));
+  staged_.push_back({&remade, false});
+  remade.name = node.name;
+  remade.extras = node.extras;
+  for (int i = 0; i < output_count; ++i) remade.add_output(unnamed);
+  fill(remade);
+  stage(remade);
+  // Whether it folds is judged apart, so that the limits on folding do not hold up this patch.
+  staged_.back().folds = false;
+  return remade;
 }
 
 Outcome Patch::replace(const Value& old, const Value& with) {

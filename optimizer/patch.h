@@ -10,6 +10,7 @@
 
 namespace onnxhone {
 
+class Cloner;
 struct Workspace;
 
 // What a rule made of a node.
@@ -81,6 +82,10 @@ class Patch {
   const Node& copy(const Node& node, int index, const Value& input, Attributes changes = {});
   // Copies the contents of a graph, with `inputs` for its inputs, and returns the copies of its outputs.
   Values inline_graph(const Graph& graph, const Values& inputs);
+  // Copies one node of a body, and the body's initializers that it reads. `cloner` learns of the copies.
+  void hoist(const Node& inner, Cloner& cloner);
+  // A node with the operator, name and metadata of `node`, but other bodies: `fill` adds all attributes.
+  const Node& remake(const Node& node, Values inputs, int output_count, FunctionRef<void(Node&)> fill);
 
   // All readers of `old` will read `with`. A graph output keeps its name.
   Outcome replace(const Value& old, const Value& with);
@@ -125,6 +130,7 @@ class Patch {
   };
 
   const Node& stage(Node& node);
+  void hoist_initializer(const Value* value, const Graph& body, Cloner& cloner);
   void set_parameter(Node& node, Attribute parameter);
   Graph& home_of_constants() const;
   std::any& memo_slot(const std::type_info& type);
@@ -133,7 +139,7 @@ class Patch {
   const Node& root_;
   Graph& graph_;
   std::vector<Staged> staged_;
-  // Those that `constant` made, and those that `inline_graph` moved.
+  // Those that `constant` made, and those that came out of a body.
   Values new_constants_, inlined_constants_;
   std::vector<Replacement> replacements_;
   std::vector<const Node*> absorbed_, removed_;

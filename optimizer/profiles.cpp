@@ -1,6 +1,7 @@
 #include "optimizer/rule.h"
 #include "optimizer/rules/algebra/family.h"
 #include "optimizer/rules/cleanup/family.h"
+#include "optimizer/rules/control/family.h"
 #include "optimizer/rules/fusions/family.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/sizes/family.h"
@@ -27,6 +28,7 @@ Rules family(std::string_view name, std::initializer_list<Rules> lists) {
 Rules default_rules() {
   return joined({
       cleanup_rules(),
+      control_rules(),
       size_rules(),
       fusion_rules(),
       algebra_rules(),

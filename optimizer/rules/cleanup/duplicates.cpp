@@ -55,9 +55,42 @@ struct NodeIndex {
   std::unordered_multimap<size_t, const Node*> by_hash;
 };
 
+bool commutes(const Node& node) {
+  // Before opset 7 only the second operand broadcasts. Three floats add up differently in another order.
+  if (node.input_count() != 2 || node.opset() < 7) return false;
+  switch (node.op()) {
+    case Op::Add:
+    case Op::And:
+    case Op::BitwiseAnd:
+    case Op::BitwiseOr:
+    case Op::BitwiseXor:
+    case Op::Equal:
+    case Op::Mean:
+    case Op::Mul:
+    case Op::Or:
+    case Op::Sum:
+    case Op::Xor: return true;
+    // Of 0 and -0, the order decides.
+    case Op::Max:
+    case Op::Min: return is_integer(node.output().element_type());
+    default: return false;
+  }
+}
+
+// Seen through an Identity that names an output, and in one order where the order does not matter.
+Values canonical_inputs(const Node& node) {
+  Values inputs = node.inputs();
+  for (const Value*& input : inputs) {
+    if (input && input->producer_if(Op::Identity)) input = &input->producer()->input(0);
+  }
+  if (commutes(node)) std::ranges::sort(inputs);
+  return inputs;
+}
+
 // An attribute that is spelled out hashes like its default.
 size_t hash_of(const Node& node) {
-  size_t hash = mix_hash(hash_of_bytes(std::span(node.inputs())), static_cast<size_t>(node.op()));
+  const Values inputs = canonical_inputs(node);
+  size_t hash = mix_hash(hash_of_bytes(std::span(inputs)), static_cast<size_t>(node.op()));
   for (const Schema::AttributeFormal& formal : node.schema().attributes) {
     if (const Attribute* attribute = node.attribute(formal.name))
       hash = mix_hash(hash, quick_hash(*attribute));
@@ -77,7 +110,7 @@ bool computes_the_same(const Node& a, const Node& b) {
   const auto both_or_neither = [](const Value* x, const Value* y) {
     return x->name.empty() == y->name.empty();
   };
-  return &a.schema() == &b.schema() && a.inputs() == b.inputs() &&
+  return &a.schema() == &b.schema() && canonical_inputs(a) == canonical_inputs(b) &&
          std::ranges::equal(a.outputs(), b.outputs(), both_or_neither) && has_attributes_of(a, b) &&
          has_attributes_of(b, a);
 }
@@ -111,7 +144,12 @@ Rules duplicate_rules() {
        merge_equal_constants,
        Stage::clean,
        Accuracy::exact},
-      {"merge-equal-nodes", "f(x), f(x) -> one f(x)", {}, merge_equal_nodes, Stage::clean, Accuracy::exact},
+      {"merge-equal-nodes",
+       "f(x), f(x) -> one f(x), and so for a + b, b + a",
+       {},
+       merge_equal_nodes,
+       Stage::clean,
+       Accuracy::exact},
   };
 }
 
