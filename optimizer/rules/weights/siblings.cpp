@@ -19,7 +19,8 @@ std::vector<Layer> siblings_of(const Node& member) {
   std::vector<Layer> layers;
   for (const Node* reader : readers) {
     const std::optional<Layer> layer = layer_starting_at(*reader);
-    if (layer && layer->weight().rank() == 2 && !is_costly_to_change(layer->weight()))
+    if (layer && layer->result().shape() && layer->weight().rank() == 2 &&
+        !is_costly_to_change(layer->weight()))
       layers.push_back(*layer);
   }
   return layers;
@@ -35,6 +36,14 @@ bool are_reshaped_alike(const std::vector<Layer>& layers) {
   };
   return std::ranges::all_of(layers,
                              [&](const Layer& layer) { return head_size(layer) == head_size(layers[0]); });
+}
+
+// The Split copies each result once more. Beside sums of 128 terms that takes a tenth of the time, and
+// beside sums of 768 a thirtieth. A small result costs less than the nodes that are saved.
+bool is_cheap_to_copy(const Layer& layer) {
+  constexpr int64_t long_sum = 256;
+  constexpr int64_t few_elements = 4096;
+  return layer.in->count >= long_sum || at_most(product(*layer.result().shape()), few_elements);
 }
 
 const Value& bias_list(Patch& patch, const Layer& layer) {
@@ -53,6 +62,7 @@ Outcome merge_sibling_matmuls(const Node& node, Patch& patch) {
   const int64_t adds = std::ranges::count_if(layers, &Layer::bias_add);
   const bool saves_nodes = layers.size() > 2 || adds == 2;
   if (!saves_nodes && !are_reshaped_alike(layers)) return declined("it would not leave fewer nodes");
+  if (!std::ranges::all_of(layers, is_cheap_to_copy)) return declined("the Split would cost too much time");
 
   Values weights;
   Values biases;
