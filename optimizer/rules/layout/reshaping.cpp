@@ -3,12 +3,12 @@
 namespace onnxhone {
 namespace {
 
-std::optional<Move> constant_reshape(const Dims& from, const Dims& to, int opset) {
+std::optional<Leg> constant_reshape(const Dims& from, const Dims& to, int opset) {
   constexpr int64_t copied = 0;
   constexpr int64_t inferred = -1;
   const std::optional<Ints> sizes = to_constants(to);
   if (sizes && element_count(*sizes) == 0 && opset >= 14)
-    return Move{Op::Reshape, {{"shape", *sizes}, {"allowzero", 1}}};
+    return Leg{Op::Reshape, {{"shape", *sizes}, {"allowzero", 1}}};
 
   Ints operand;
   // -1 divides by the other sizes, so it fails where one of them is 0.
@@ -20,7 +20,7 @@ std::optional<Move> constant_reshape(const Dims& from, const Dims& to, int opset
     ++axis;
   }
   if (std::ranges::count(operand, inferred) > (may_be_zero ? 0 : 1)) return std::nullopt;
-  return Move{Op::Reshape, {{"shape", operand}}};
+  return Leg{Op::Reshape, {{"shape", operand}}};
 }
 
 // The axes of size 1 without which `longer` is `shorter`.
@@ -43,13 +43,13 @@ std::optional<Ints> extra_axes(const Dims& longer, const Dims& shorter) {
 
 const Value& follow(Patch& patch, const Value& x, const Route& route) {
   const Value* value = &x;
-  for (const Move& move : route) value = &patch.add(move.op, {value}, move.parameters);
+  for (const Leg& leg : route) value = &patch.add(leg.op, {value}, leg.parameters);
   return *value;
 }
 
 std::optional<Route> reshaping_route(const Dims& from, const Dims& to, int opset) {
   if (from == to) return Route{};
-  if (const std::optional<Move> reshape = constant_reshape(from, to, opset)) return Route{*reshape};
+  if (const std::optional<Leg> reshape = constant_reshape(from, to, opset)) return Route{*reshape};
   if (const std::optional<Ints> axes = extra_axes(from, to)) return Route{{Op::Squeeze, {{"axes", *axes}}}};
   if (const std::optional<Ints> axes = extra_axes(to, from)) return Route{{Op::Unsqueeze, {{"axes", *axes}}}};
   const std::span<const Dim> sizes = from;
@@ -61,7 +61,7 @@ std::optional<Route> reshaping_route(const Dims& from, const Dims& to, int opset
 }
 
 const Value* reshape_by_constant(Patch& patch, const Value& x, const Dims& shape) {
-  const std::optional<Move> reshape = constant_reshape(x.shape() ? *x.shape() : Dims{}, shape, patch.opset());
+  const std::optional<Leg> reshape = constant_reshape(x.shape() ? *x.shape() : Dims{}, shape, patch.opset());
   return reshape ? &follow(patch, x, {*reshape}) : nullptr;
 }
 

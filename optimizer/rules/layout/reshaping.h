@@ -9,11 +9,11 @@
 namespace onnxhone {
 
 // A node with one variable input, planned but not yet added to a patch.
-struct Move {
+struct Leg {
   Op op;
   Attributes parameters;
 };
-using Route = std::vector<Move>;
+using Route = std::vector<Leg>;
 
 const Value& follow(Patch& patch, const Value& x, const Route& route);
 
