@@ -13,9 +13,12 @@
 namespace onnxhone {
 namespace {
 
-// A search ends at this many nodes, or once it has met this many views without a gain.
+// A search ends after so many nodes without a gain. A longer reach is tried only if a shorter one finds
+// nothing, which keeps the work in proportion to the region that is rewritten.
+constexpr size_t reaches[] = {8, 64, 1024};
+// It also ends after meeting so many views without a gain, so that few searches pass through any one node.
+constexpr int patience = 8;
 constexpr size_t most_nodes = 1024;
-constexpr int patience = 16;
 constexpr size_t most_offers_per_value = 256;
 
 class Search {
@@ -24,12 +27,34 @@ class Search {
   Search(const Node& transpose, const Value& value, const Order& order, Accuracy accuracy)
       : region_(transpose.graph()), accuracy_(accuracy), size_(product(*transpose.output().shape())) {
     spread(value, order);
-    grow();
-    trim();
   }
 
-  bool found_gain() const { return is_cheaper(region_.cost(), {}); }
-  Region& region() { return region_; }
+  // Goes on until `reach` nodes in a row have brought no gain.
+  void grow(size_t reach) {
+    while (members_.size() < std::min(best_count_ + reach, most_nodes) && region_.views_met() <= deadline_ &&
+           !(level_.empty() && uphill_.empty())) {
+      if (!take_next() || !is_cheaper(region_.cost(), best_) || !is_allowed(region_.cost())) continue;
+      best_ = region_.cost();
+      best_count_ = members_.size();
+      deadline_ = region_.views_met() + patience;
+    }
+  }
+
+  bool found_gain() const { return best_count_ > 0; }
+  const Cost& best() const { return best_; }
+
+  // Nodes that add nothing to the gain stay as they are, and so next to those that runtimes fuse them with.
+  Region best_region() && {
+    for (; members_.size() > best_count_; members_.pop_back()) region_.leave(*members_.back().node);
+    for (const auto& [node, move] : members_ | std::views::reverse) {
+      const Cost with = region_.cost();
+      region_.leave(*node);
+      const Cost& without = region_.cost();
+      const bool is_needed = is_cheaper(with, without) || !is_cheaper(without, {}) || !is_allowed(without);
+      if (is_needed) region_.join(*node, move);
+    }
+    return std::move(region_);
+  }
 
  private:
   struct Candidate {
@@ -59,46 +84,25 @@ class Search {
            !is_cheaper({.elements = size_}, {.elements = cost.elements});
   }
 
-  void grow() {
-    Cost best;
-    size_t best_count = 0;
-    int deadline = patience;
-    while (!(level_.empty() && uphill_.empty()) && members_.size() < most_nodes &&
-           region_.views_met() <= deadline) {
-      const bool must_climb = level_.empty();
-      std::deque<Candidate>& queue = must_climb ? uphill_ : level_;
-      Candidate next = std::move(queue.front());
-      queue.pop_front();
-      const int before = region_.cost().transposes;
-      if (!region_.join(*next.node, next.move)) continue;
-      if (!must_climb && region_.cost().transposes > before) {
-        region_.leave(*next.node);
-        uphill_.push_back(std::move(next));
-        continue;
-      }
-      const auto& [node, move] = members_.emplace_back(std::move(next));
-      for (const Value* output : node->outputs()) spread(*output, move.results);
-      for (int i = 0; i < std::ssize(move.inputs); ++i) {
-        if (node->has_input(i) && move.inputs[i]) spread(node->input(i), *move.inputs[i]);
-      }
-      if (is_allowed(region_.cost()) && is_cheaper(region_.cost(), best)) {
-        best = region_.cost();
-        best_count = members_.size();
-        deadline = region_.views_met() + patience;
-      }
+  // Whether the next candidate has become a member.
+  bool take_next() {
+    const bool must_climb = level_.empty();
+    std::deque<Candidate>& queue = must_climb ? uphill_ : level_;
+    Candidate next = std::move(queue.front());
+    queue.pop_front();
+    const int before = region_.cost().transposes;
+    if (!region_.join(*next.node, next.move)) return false;
+    if (!must_climb && region_.cost().transposes > before) {
+      region_.leave(*next.node);
+      uphill_.push_back(std::move(next));
+      return false;
     }
-    for (; members_.size() > best_count; members_.pop_back()) region_.leave(*members_.back().node);
-  }
-
-  // Nodes that add nothing to the gain stay as they are, and so next to those that runtimes fuse them with.
-  void trim() {
-    for (const auto& [node, move] : members_ | std::views::reverse) {
-      const Cost with = region_.cost();
-      region_.leave(*node);
-      const Cost& without = region_.cost();
-      const bool is_needed = is_cheaper(with, without) || !is_cheaper(without, {}) || !is_allowed(without);
-      if (is_needed) region_.join(*node, move);
+    const auto& [node, move] = members_.emplace_back(std::move(next));
+    for (const Value* output : node->outputs()) spread(*output, move.results);
+    for (int i = 0; i < std::ssize(move.inputs); ++i) {
+      if (node->has_input(i) && move.inputs[i]) spread(node->input(i), *move.inputs[i]);
     }
+    return true;
   }
 
   Region region_;
@@ -108,25 +112,35 @@ class Search {
   // Candidates not yet tried, and those that added a Transpose when they were.
   std::deque<Candidate> level_, uphill_;
   std::vector<Candidate> members_;
+  // The cost of the first `best_count_` members.
+  Cost best_;
+  size_t best_count_ = 0;
+  int deadline_ = patience;
 };
+
+std::optional<Region> find_region(const Node& transpose, const Order& order, Accuracy accuracy) {
+  Search after(transpose, transpose.output(), inverse(order), accuracy);
+  Search before(transpose, transpose.input(0), order, accuracy);
+  for (const size_t reach : reaches) {
+    after.grow(reach);
+    before.grow(reach);
+    Search& best = !after.found_gain() || is_cheaper(before.best(), after.best()) ? before : after;
+    if (best.found_gain()) return std::move(best).best_region();
+  }
+  return std::nullopt;
+}
 
 template <Accuracy accuracy>
 Outcome move_transposes(const Node& transpose, Patch& patch) {
   const std::optional<Order> order = view_made_by(transpose);
-  if (!order) return no_match;
-  Search after(transpose, transpose.output(), inverse(*order), accuracy);
-  Search before(transpose, transpose.input(0), *order, accuracy);
-  Search& best =
-      !after.found_gain() || is_cheaper(before.region().cost(), after.region().cost()) ? before : after;
-  if (!best.found_gain()) return no_match;
-
-  const Cost& cost = best.region().cost();
-  if (cost.transposes == 0 && cost.elements == 0) {
+  std::optional<Region> region = order ? find_region(transpose, *order, accuracy) : std::nullopt;
+  if (!region) return no_match;
+  if (region->cost().transposes == 0 && region->cost().elements == 0) {
     patch.require_fewer_nodes();
   } else {
     patch.require_no_more_nodes();
   }
-  best.region().rewrite(patch);
+  region->rewrite(patch);
   return matched;
 }
 

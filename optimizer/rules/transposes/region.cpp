@@ -12,14 +12,6 @@ constexpr size_t most_neighbours = 256;
 // A constant with other readers is then stored in both orders.
 constexpr int64_t most_copied_elements = 4096;
 
-void add(Cost& sum, const Cost& part, int sign) {
-  sum.transposes += sign * part.transposes;
-  sum.elements = sign > 0 ? sum.elements + part.elements : sum.elements - part.elements;
-  sum.slower_nodes += sign * part.slower_nodes;
-  sum.nodes += sign * part.nodes;
-  sum.misplaced += sign * part.misplaced;
-}
-
 // The view that the move needs of an input, unless that is the input as it is.
 std::optional<View> changed_view(const Node& node, const Move& move, int index) {
   if (index >= std::ssize(move.inputs) || !node.has_input(index) || !move.inputs[index]) return std::nullopt;
@@ -60,7 +52,6 @@ Cost Region::Source::price() const {
     cost.transposes += moves;
     cost.nodes += moves && view.size() != made.size() ? 2 : 1;
   }
-  if (cost.transposes > 0) cost.elements = size * cost.transposes;
   if (most_nodes) {
     const bool parts_neighbours = made != own && readers.contains(own) && readers.at(own) > 0;
     cost.misplaced = parts_neighbours || cost.nodes > *most_nodes;
@@ -92,7 +83,6 @@ Region::Source& Region::source_of(const Value& value) {
   source.root = &root;
   // A Transpose tells the rank of its input.
   source.shape = root.shape() ? *root.shape() : shape_in(inverse(view), *value.shape());
-  source.size = product(source.shape);
   source.own = source.made = source.view(count_up(std::ssize(source.shape)));
   for (const Use& use : root.uses()) {
     const std::optional<View> other = use.index == 0 ? view_by(*use.node) : std::nullopt;
@@ -111,9 +101,15 @@ Region::Source& Region::source_of(const Value& value) {
 void Region::account(const Node& node, const Move& move, int sign) {
   const auto change = [&](const Value& value, FunctionRef<void(Source&)> edit) {
     Source& source = source_of(value);
-    add(cost_, source.price(), -1);
+    const Cost before = source.price();
     edit(source);
-    add(cost_, source.price(), 1);
+    const Cost after = source.price();
+    if (const int more = after.transposes - before.transposes) {
+      cost_.transposes += more;
+      cost_.elements = cost_.elements + product(source.shape) * more;
+    }
+    cost_.nodes += after.nodes - before.nodes;
+    cost_.misplaced += after.misplaced - before.misplaced;
   };
   for (int i = 0; i < node.input_count(); ++i) {
     const std::optional<View> view = changed_view(node, move, i);

@@ -42,7 +42,6 @@ class Region {
   struct Source {
     const Value* root;
     Dims shape;
-    Dim size;
     // The root as it is, and what its producer would make.
     View own, made;
     std::map<View, int64_t> readers;
@@ -55,6 +54,7 @@ class Region {
     std::map<View, const Value*> values;
 
     View view(const View& of_root) const { return canonical(of_root, shape); }
+    // Without the elements.
     Cost price() const;
   };
   // A value as a view of a root.
