@@ -69,6 +69,27 @@ Json needed_json(const NeededOperator& op) {
           {"nodes", op.nodes},   {"supported", op.supported}, {"opsets", list_of(op.opsets, range_json)}};
 }
 
+Json entry_json(const Explanation::Entry& entry) {
+  Json json{{"rule", entry.rule}};
+  if (!entry.reason.empty()) json["reason"] = entry.reason;
+  json["nodes"] = entry.nodes;
+  return json;
+}
+
+Json explanation_json(const Explanation& explanation) {
+  return {{"fired", list_of(explanation.fired, entry_json)},
+          {"near_matches", list_of(explanation.near_matches, entry_json)}};
+}
+
+Json profile_json(const ProfileEntry& profile) {
+  return {{"name", profile.name}, {"summary", profile.summary}};
+}
+
+Json rule_json(const RuleEntry& rule) {
+  return {
+      {"name", rule.name}, {"family", rule.family}, {"formula", rule.formula}, {"profiles", rule.profiles}};
+}
+
 std::string document(std::string_view command, const Json& fields, const Strings& notes) {
   Json json{{"format_version", json_format_version}, {"command", command}};
   json.update(fields);
@@ -85,6 +106,8 @@ std::string to_json(const OptimizeReport& report) {
                  {"ops_before", report.ops_before},
                  {"ops_after", report.ops_after},
                  {"rewrites", report.rewrites},
+                 {"profile", report.profile},
+                 {"explanation", report.explanation ? explanation_json(*report.explanation) : Json()},
                  {"bytes_before", report.bytes_before},
                  {"bytes_after", report.saved ? Json(report.saved->bytes) : Json()},
                  {"data_file", report.saved ? or_null(report.saved->data_path) : Json()},
@@ -117,6 +140,12 @@ std::string to_json(const BenchReport& report) {
                    {"multiply_adds", report.multiply_adds},
                    {"inputs", list_of(report.inputs, datum_json)}},
                   report.notes);
+}
+
+std::string to_json(const RuleList& list) {
+  return document(
+      "rules",
+      {{"profiles", list_of(list.profiles, profile_json)}, {"rules", list_of(list.rules, rule_json)}}, {});
 }
 
 std::string to_json(const std::vector<SupportedOperator>& operators) {

@@ -6,6 +6,7 @@
 #include "api/bench.h"
 #include "api/ops.h"
 #include "api/optimize.h"
+#include "api/rules.h"
 #include "api/run.h"
 #include "api/verify.h"
 
@@ -18,6 +19,7 @@ std::string to_json(const OptimizeReport& report);
 std::string to_json(const Verification& verification);
 std::string to_json(const RunReport& report);
 std::string to_json(const BenchReport& report);
+std::string to_json(const RuleList& list);
 std::string to_json(const std::vector<SupportedOperator>& operators);
 std::string to_json(const std::vector<NeededOperator>& operators);
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/fixed_sizes.h"
 #include "api/inputs.h"
 #include "api/output_paths.h"
 #include "api/stopwatch.h"
@@ -10,6 +11,7 @@
 #include "ir/load.h"
 #include "ir/mapped_file.h"
 #include "optimizer/opset/raise.h"
+#include "optimizer/selection.h"
 
 namespace onnxhone::api {
 namespace {
@@ -37,15 +39,17 @@ void check_none_is_frozen(const Model& model, const InputSpec& inputs) {
   }
 }
 
-void rewrite(Model& model, const OptimizeOptions& options, OptimizeReport& report) {
+void rewrite(Model& model, const Rules& rules, const OptimizeOptions& options, OptimizeReport& report) {
   options.announce("optimizing", 0);
   const Stopwatch stopwatch;
   if (options.opset) model = raise_opset(std::move(model), *options.opset);
   OptimizerOptions optimizer = options.optimizer;
   optimizer.threads = options.threads;
+  if (!optimizer.rules) optimizer.rules = &rules;
   const OptimizerResult result = onnxhone::optimize(model, optimizer);
   report.optimize_ms = stopwatch.milliseconds();
   for (const Rewrite& entry : result.log) ++report.rewrites[std::string(entry.rule)];
+  if (options.explain) report.explanation = explain(result);
   if (const int count = result.overridable_initializers; count > 0 && !optimizer.freeze_initializers) {
     report.notes.push_back(
         text_of(count, count == 1 ? " initializer is also an input" : " initializers are also inputs",
@@ -59,9 +63,14 @@ void check(const Model& original, const Model& result, InputSpec inputs, const O
   const auto progress = [&](std::string_view activity, double share_done) {
     options.announce(activity, verifying_begins + share_done * (writing_begins - verifying_begins));
   };
+  VerifyOptions settings{.inputs = std::move(inputs), .threads = options.threads, .progress = progress};
+  if (profile_named(options.profile).accuracy == Accuracy::exact) {
+    settings.rtol = settings.atol = 0;
+    // Folding uses these loops, also for what the original computes from shapes as it runs.
+    settings.isa = tuned::Isa::baseline;
+  }
   const Stopwatch stopwatch;
-  report.verification = onnxhone::verify(
-      original, result, {.inputs = std::move(inputs), .threads = options.threads, .progress = progress});
+  report.verification = onnxhone::verify(original, result, settings);
   report.verify_ms = stopwatch.milliseconds();
   report.notes.insert(report.notes.end(), report.verification.notes.begin(), report.verification.notes.end());
 }
@@ -71,19 +80,23 @@ void check(const Model& original, const Model& result, InputSpec inputs, const O
 Optimized optimize(Model model, const OptimizeOptions& options) {
   require(options.verify || !options.require_verified,
           "--no-verify and --require-verified exclude each other.");
-  OptimizeReport report{.ops_before = ops_of(model), .bytes_before = file_bytes(model)};
+  const Rules rules = select_rules(profile_named(options.profile), options.only, options.skip);
+  OptimizeReport report{
+      .ops_before = ops_of(model), .profile = options.profile, .bytes_before = file_bytes(model)};
   InputSpec inputs = read_inputs(model, options.inputs, report.notes);
   if (options.optimizer.freeze_initializers) check_none_is_frozen(model, inputs);
+  const bool fixes_sizes = fix_sizes(model, inputs);
 
   if (options.verify) {
     // The copy is the one to change, so that the verdict covers the copying too.
     const Model original = std::exchange(model, clone(model));
-    rewrite(model, options, report);
+    rewrite(model, rules, options, report);
     check(original, model, std::move(inputs), options, report);
   } else {
-    rewrite(model, options, report);
+    rewrite(model, rules, options, report);
     report.verification.reason = "--no-verify was given.";
   }
+  if (fixes_sizes) declare_constant_output_sizes(model);
   report.ops_after = ops_of(model);
 
   const Verdict verdict = report.verification.verdict;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/explanation.h"
 #include "api/options.h"
 #include "ir/save.h"
 #include "ir/traversal.h"
@@ -8,10 +9,15 @@
 
 namespace onnxhone::api {
 
-// The inputs are for the verification.
+// The inputs are for the verification, but their `sizes` and `shapes` are also fixed in the result.
 struct OptimizeOptions : CommonOptions {
-  // Its `threads` gives way to that of these options.
+  // Its `threads` gives way to that of these options. Its `rules`, if set, take the place of those chosen
+  // here.
   OptimizerOptions optimizer;
+  std::string profile = "default";
+  // Names of rules or families. An empty `only` stands for all of the profile.
+  Strings only, skip;
+  bool explain = false;
   // Raise the model to this opset of ai.onnx before the rules run.
   std::optional<int> opset;
   bool verify = true;
@@ -27,6 +33,9 @@ struct OptimizeReport {
   OpCounts ops_before, ops_after;
   // How often each rule fired.
   std::map<std::string, int64_t> rewrites;
+  std::string profile;
+  // Only if it was asked for.
+  std::optional<Explanation> explanation;
   // Of the files that the model was loaded from.
   int64_t bytes_before = 0;
   // Set by `optimize_file`, if it wrote the result.

@@ -2,6 +2,7 @@
 
 #include "api/json.h"
 #include "cli/console.h"
+#include "cli/explanation.h"
 #include "cli/format.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
@@ -12,7 +13,9 @@ namespace {
 constexpr const char* epilogue = R"(Examples:
   onnxhone optimize model.onnx -o optimized.onnx
   onnxhone optimize model.onnx -o optimized.onnx --inputs sample.npz --require-verified
+  onnxhone optimize model.onnx -o optimized.onnx --dim batch=1 --explain
 
+--dim and --input-shape also fix those sizes in the result.
 A result that is different is never written. One that could not be checked is written, with a warning.
 Exit status: 0 written, 1 different, 2 bad input or usage, 3 not checked and --require-verified given.)";
 
@@ -57,6 +60,13 @@ std::string timing(const api::OptimizeReport& report) {
                  report.verify_ms ? ", verified in " + format_duration(*report.verify_ms) : "", "\n");
 }
 
+Option rule_list(std::string name, std::string help, Strings& target) {
+  const auto append = [&target](const std::string& text) {
+    std::ranges::move(split_list(text), std::back_inserter(target));
+  };
+  return {std::move(name), "NAME,...", std::move(help), append, Option::Count::repeated};
+}
+
 class Optimize : public Command {
  public:
   Usage usage() override {
@@ -66,22 +76,28 @@ class Optimize : public Command {
     const auto set_opset = [this](const std::string& text) {
       options_.opset = static_cast<int>(parse_integer(text, 1, latest_opset));
     };
-    return {"optimize", "Simplify a model, and verify the result against it", epilogue,
-            with_common_options(
-                {required_path("IN", "The model: binary ONNX, or ONNX text (.onnxtxt)", input_),
-                 required_path("-o,--output", "Where to write the result; may be IN", output_),
-                 flag("--no-verify", "Do not run the two models", options_.verify, false),
-                 flag("--require-verified", "Write nothing unless the verdict is equal",
-                      options_.require_verified),
-                 {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},
-                 flag("--freeze-initializers", "Make constants of the inputs that have an initializer",
-                      options_.optimizer.freeze_initializers),
-                 {"--max-growth", "BYTES",
-                  text_of("Skip a fold that grows the file by more (", options_.optimizer.max_growth, ")"),
-                  set_max_growth},
-                 flag("--external-data", "Write large weights to a .data file beside the result",
-                      save_options_.external_data)},
-                options_)};
+    return {
+        "optimize", "Simplify a model, and verify the result against it", epilogue,
+        with_common_options(
+            {required_path("IN", "The model: binary ONNX, or ONNX text (.onnxtxt)", input_),
+             required_path("-o,--output", "Where to write the result; may be IN", output_),
+             flag("--no-verify", "Do not run the two models", options_.verify, false),
+             flag("--require-verified", "Write nothing unless the verdict is equal",
+                  options_.require_verified),
+             {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},
+             {"--profile", "NAME", "The rules: default, or exact for those that keep every bit",
+              [this](const std::string& text) { options_.profile = text; }},
+             rule_list("--skip", "Leave out these rules or families; see `onnxhone rules`", options_.skip),
+             rule_list("--only", "Apply only these rules or families", options_.only),
+             flag("--explain", "Say what fired where, and why near matches did not", options_.explain),
+             flag("--freeze-initializers", "Make constants of the inputs that have an initializer",
+                  options_.optimizer.freeze_initializers),
+             {"--max-growth", "BYTES",
+              text_of("Skip a fold that grows the file by more (", options_.optimizer.max_growth, ")"),
+              set_max_growth},
+             flag("--external-data", "Write large weights to a .data file beside the result",
+                  save_options_.external_data)},
+            options_)};
   }
 
   std::vector<std::string> paths() const override { return with_input_paths({input_, output_}, options_); }
@@ -89,10 +105,11 @@ class Optimize : public Command {
   ExitStatus execute(Console& console) override {
     options_.progress = console.progress();
     const api::OptimizeReport report = api::optimize_file(input_, output_, options_, save_options_);
+    if (report.explanation) console.print(explanation_text(*report.explanation));
     console.print(text_of(comparison(report), "\n", timing(report), destination(report)));
     console.notes(report.notes);
     console.print(verdict_line(report.verification));
-    explain(report, console);
+    account_for_verdict(report, console);
     console.report(api::to_json(report));
     return report.accepted ? ExitStatus::done : exit_status(report.verification.verdict);
   }
@@ -105,7 +122,7 @@ class Optimize : public Command {
                    "\n");
   }
 
-  void explain(const api::OptimizeReport& report, Console& console) const {
+  void account_for_verdict(const api::OptimizeReport& report, Console& console) const {
     const Verification& verification = report.verification;
     if (verification.verdict == Verdict::equal || !options_.verify) return;
     if (verification.verdict == Verdict::different) {

@@ -41,6 +41,18 @@ void add_size(api::InputOptions& inputs, const std::string& text) {
   add_once(inputs.sizes, name, parse_integer(size, 0, max_symbolic_size));
 }
 
+// A name may hold colons, as TensorFlow's do. A scalar has no sizes.
+void add_shape(api::InputOptions& inputs, const std::string& text) {
+  const size_t colon = text.rfind(':');
+  require(colon != std::string::npos && colon > 0, "expected NAME:SIZE,SIZE,..., not ", quote(text), ".");
+  Shape shape;
+  if (colon + 1 < text.size()) {
+    for (const std::string& size : split_list(text.substr(colon + 1)))
+      shape.push_back(parse_integer(size, 0, max_symbolic_size));
+  }
+  add_once(inputs.shapes, text.substr(0, colon), std::move(shape));
+}
+
 void add_range(api::InputOptions& inputs, const std::string& text) {
   const auto [name, range] = split(text, text.rfind('='), "NAME=LOW:HIGH");
   const auto [low, high] = split(range, range.find(':'), "LOW:HIGH");
@@ -56,6 +68,8 @@ std::vector<Option> input_options(api::InputOptions& inputs) {
        std::bind_front(add_file, std::ref(inputs)), repeated},
       {"--dim", "NAME=SIZE", "The size of a symbolic dimension; may be repeated",
        std::bind_front(add_size, std::ref(inputs)), repeated},
+      {"--input-shape", "NAME:SIZES", "The shape of an input, as in x:1,3,224,224; may be repeated",
+       std::bind_front(add_shape, std::ref(inputs)), repeated},
       {"--range", "NAME=LOW:HIGH", "The values of a generated input; may be repeated",
        std::bind_front(add_range, std::ref(inputs)), repeated},
       {"--seed", "N", "For generated inputs and random operators (0)",
@@ -77,6 +91,18 @@ double parse_number(std::string_view text) {
   const std::optional<double> number = read_whole<double>(text);
   require(number && std::isfinite(*number), "expected a finite number, not ", quote(text), ".");
   return *number;
+}
+
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (letter == ',') {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
 }
 
 std::function<void(const std::string&)> store_path(std::string& path) {

@@ -15,6 +15,9 @@ namespace onnxhone::cli {
 int64_t parse_integer(std::string_view text, int64_t low, int64_t high = INT64_MAX);
 double parse_number(std::string_view text);
 
+// The parts between commas, empty ones too.
+std::vector<std::string> split_list(std::string_view text);
+
 // For Option::take. It refuses an empty path, as an unset shell variable gives, and "-".
 std::function<void(const std::string&)> store_path(std::string& path);
 

@@ -1,4 +1,5 @@
-#include "optimizer/rule.h"
+#include "optimizer/profiles.h"
+
 #include "optimizer/rules/algebra/family.h"
 #include "optimizer/rules/cleanup/family.h"
 #include "optimizer/rules/control/family.h"
@@ -17,7 +18,21 @@ Rules joined(std::initializer_list<Rules> lists) {
   return all;
 }
 
+Rules exact_rules() {
+  Rules rules = default_rules();
+  std::erase_if(rules, [](const Rule& rule) { return rule.accuracy != Accuracy::exact; });
+  return rules;
+}
+
+constexpr Profile profile_table[] = {
+    {"default", "Those that simplify a model for any runtime. Results may differ by rounding", default_rules,
+     Accuracy::rounding},
+    {"exact", "Only those that keep every bit of every result", exact_rules, Accuracy::exact},
+};
+
 }  // namespace
+
+std::span<const Profile> profiles() { return profile_table; }
 
 Rules family(std::string_view name, std::initializer_list<Rules> lists) {
   Rules rules = joined(lists);

@@ -19,13 +19,18 @@ struct InputSpec {
   std::vector<NamedDatum> feeds;
   // --dim, by symbol.
   std::map<std::string, int64_t> sizes;
+  // --input-shape, by input. These too settle the symbolic sizes that they have.
+  std::map<std::string, Shape> shapes;
   // --range, by input.
   std::map<std::string, Interval> ranges;
   uint64_t seed = 0;
 };
 
-// Fails on a name that the model does not have, a feed that does not fit its input, an empty range and a
-// negative size.
+// The symbols that `sizes` and `shapes` settle. Fails if a shape does not fit its input, or if two disagree.
+std::map<std::string, int64_t> asked_sizes(const Graph& graph, const InputSpec& spec);
+
+// Fails on a name that the model does not have, a feed or shape that does not fit its input, an empty range
+// and a negative size.
 void check_input_spec(const Model& model, const InputSpec& spec);
 
 // The spec's feeds, and a generated one for each other input that has no initializer. If it generates any, it

@@ -17,7 +17,8 @@ constexpr int all_ones_variant = 5;
 }  // namespace
 
 Sizes given_sizes(const Graph& graph, const InputSpec& spec) {
-  Sizes sizes = spec.sizes;
+  const Sizes asked_for = asked_sizes(graph, spec);
+  Sizes sizes = asked_for;
   for (const NamedDatum& feed : spec.feeds) {
     const std::optional<Dims>& declared = input_for(graph, feed).stored.type->shape;
     if (!declared || !feed.datum.is_tensor()) continue;
@@ -25,10 +26,10 @@ Sizes given_sizes(const Graph& graph, const InputSpec& spec) {
       const std::string* symbol = (*declared)[axis].symbol_name();
       if (!symbol) continue;
       const int64_t size = feed.datum.tensor().shape()[axis];
-      const auto asked = spec.sizes.find(*symbol);
-      if (asked != spec.sizes.end() && asked->second != size) {
-        fail("the input ", quote(feed.name), " has ", printable(*symbol), " = ", size,
-             ", but --dim asks for ", asked->second, ".");
+      const auto asked = asked_for.find(*symbol);
+      if (asked != asked_for.end() && asked->second != size) {
+        fail("the input ", quote(feed.name), " has ", printable(*symbol), " = ", size, ", but ",
+             spec.sizes.contains(*symbol) ? "--dim" : "--input-shape", " asks for ", asked->second, ".");
       }
       sizes.emplace(*symbol, size);
     }
@@ -51,6 +52,8 @@ Fact SizeSearch::input_fact(const Value& input, const InputSpec& spec, const Siz
     return is_plain ? Fact::of(feed->datum.tensor()) : Fact{.type = *input.stored.type};
   }
   if (input.initializer()) return Fact::of(*input.initializer());
+  if (const auto shape = spec.shapes.find(input.name); shape != spec.shapes.end())
+    return {.type = Type::tensor(input.stored.type->element, to_dims(shape->second))};
   int axis = -1;
   const auto open = [&](const Dim& declared) {
     ++axis;

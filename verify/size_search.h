@@ -9,7 +9,7 @@
 
 namespace onnxhone {
 
-// The symbols that the spec settles, by --dim or by the shape of a feed. Fails if two disagree.
+// The symbols that the spec settles, by --dim, --input-shape or the shape of a feed. Fails if two disagree.
 Sizes given_sizes(const Graph& graph, const InputSpec& spec);
 
 class SizeSearch {

@@ -1,0 +1,49 @@
+#include "api/fixed_sizes.h"
+
+#include "ir/traversal.h"
+#include "verify/size_equations.h"
+
+namespace onnxhone::api {
+
+bool fix_sizes(Model& model, InputSpec& spec) {
+  if (spec.sizes.empty() && spec.shapes.empty()) return false;
+  Graph& graph = *model.graph;
+  const Sizes sizes = asked_sizes(graph, spec);
+  const auto fix = [&](const Value& value) {
+    std::optional<Type>& declared = graph.edit(value).stored.type;
+    if (declared) declared = map_sizes(*declared, [&](const Dim& size) { return bind_sizes(size, sizes); });
+  };
+  for (const Value* output : graph.outputs()) fix(*output);
+  // The other declarations are made anew by inference.
+  for_each_node(graph, [&](const Node& node) {
+    if (node.schema().is_defined()) return;
+    for (const Value* output : node.outputs()) fix(*output);
+  });
+  for (const Value* input : graph.inputs()) {
+    if (input->constant()) continue;
+    fix(*input);
+    Type& declared = *graph.edit(*input).stored.type;
+    if (const auto shape = spec.shapes.find(input->name); shape != spec.shapes.end())
+      declared.shape = to_dims(shape->second);
+    if (const Tensor* fallback = input->initializer()) {
+      require(!conflict(declared, type_of(*fallback)), "the input ", quote(input->name),
+              " cannot be fixed to ", declared, ", as its initializer is ", *fallback, ".");
+    }
+  }
+  spec.sizes.clear();
+  spec.shapes.clear();
+  return true;
+}
+
+void declare_constant_output_sizes(Model& model) {
+  for (const Value* output : model.graph->outputs()) {
+    std::optional<Type>& declared = model.graph->edit(*output).stored.type;
+    const Dims* inferred = output->shape();
+    if (!inferred || !declared || !declared->shape || declared->shape->size() != inferred->size()) continue;
+    for (size_t axis = 0; axis < inferred->size(); ++axis) {
+      if ((*inferred)[axis].is_constant()) (*declared->shape)[axis] = (*inferred)[axis];
+    }
+  }
+}
+
+}  // namespace onnxhone::api

@@ -1,0 +1,21 @@
+// The sets of rules that a user can choose. To add a profile, add a row to the table in profiles.cpp.
+#pragma once
+
+#include <span>
+
+#include "optimizer/rule.h"
+
+namespace onnxhone {
+
+struct Profile {
+  std::string_view name;
+  std::string_view summary;
+  // In the order in which they are tried within a stage.
+  Rules (*rules)();
+  // What verification demands of the result.
+  Accuracy accuracy;
+};
+
+std::span<const Profile> profiles();
+
+}  // namespace onnxhone
