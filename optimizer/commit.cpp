@@ -49,6 +49,19 @@ void for_each_read(const Node& node, FunctionRef<void(const Value&)> visit) {
 // Constants, then sizes that a model can name, then anonymous ones.
 int informativeness(const Dim& size) { return size.is_known() + size.is_nameable() + size.is_constant(); }
 
+// The node before which `with` must be computed, to stand in for `old`. One of several results may wait until
+// the matched node, if nothing reads it earlier: its producer may need values that come later than `old`.
+const Node& deadline(const Value& old, const Value& with, const Node& root) {
+  const auto can_wait = [&](const Use& use) {
+    const Node* reader = ancestor_in(root.graph(), *use.node);
+    return reader && !reader->precedes(root);
+  };
+  const bool waits = with.producer() && !with.producer()->is_attached() &&
+                     with.producer()->output_count() > 1 && &old.graph() == &root.graph() &&
+                     old.producer()->precedes(root) && std::ranges::all_of(old.uses(), can_wait);
+  return waits ? root : *old.producer();
+}
+
 }  // namespace
 
 Fact combined(Fact better, const Fact& other) {
@@ -152,7 +165,7 @@ void Commit::find_needed_nodes() {
     }
     require(!staged_.contains(with->producer()) || &old->graph() == &graph_,
             "it replaces a value of another graph");
-    need(*with, *old->producer(), true);
+    need(*with, deadline(*old, *with, patch_.root_), true);
   }
   for (const auto& [node, node_folds] : patch_.staged_ | std::views::reverse) {
     // An unknown operator that comes out of a body stays, even if nothing reads its results.

@@ -1,6 +1,7 @@
 #include "optimizer/profiles.h"
 
 #include "optimizer/rules/algebra/family.h"
+#include "optimizer/rules/attention/family.h"
 #include "optimizer/rules/cleanup/family.h"
 #include "optimizer/rules/control/family.h"
 #include "optimizer/rules/fusions/family.h"
@@ -46,6 +47,7 @@ Rules default_rules() {
       control_rules(),
       size_rules(),
       fusion_rules(),
+      attention_rules(),
       algebra_rules(),
       transpose_rules(),
       layout_rules(),
