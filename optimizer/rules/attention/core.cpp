@@ -1,6 +1,4 @@
 // Softmax(mask(cap(scale * Q K^T))) V  ->  Attention(Q, K, V, mask)
-//
-// ONNX defines Attention for an empty batch or sequence too. onnxruntime stops with an error there.
 #include <cmath>
 
 #include "kernels/movement/transpose.h"
@@ -130,6 +128,9 @@ Outcome fuse(Patch& patch, Scores scores, const Weighting& weighting, Attributes
   if (!k) return declined("the keys come transposed");
   const Dims sizes{matrix_shape(q)[0], matrix_shape(*k)[0]};
   if (sizes[1] != matrix_shape(v)[0]) return declined("the keys are not shown to be as many as the values");
+  if (!below(0, product(stack) * product(sizes)))
+    return declined(
+        "the batch or a sequence may be empty, which onnxruntime refuses; fix its size with --dim");
   const auto scale = static_cast<float>(scores.scale);
   const auto softcap = static_cast<float>(scores.softcap);
   if (!std::isnormal(scale) || (scores.softcap > 0 && !std::isnormal(softcap)))

@@ -100,6 +100,8 @@ Outcome fuse_attention_cache(const Node& attention, Patch& patch) {
     return declined("a past would change which keys are hidden");
   if ((*keys->input(0).shape())[2] != (*values->input(0).shape())[2])
     return declined("the past keys are not shown to be as many as the past values");
+  if (!below(0, (*keys->input(1).shape())[2]))
+    return declined("there may be no new keys, which onnxruntime refuses");
   // onnxruntime takes no past without giving the present, which a later tool would drop if it were unused.
   if (keys->output().sole_reader() || values->output().sole_reader())
     return declined("nothing else reads the joined keys and values");
