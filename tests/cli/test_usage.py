@@ -21,6 +21,7 @@ COMMANDS = {
     "bench": ["bench", "--runs", "2"],
     "ops": ["ops"],
 }
+NAMES = ["optimize", "verify", "run", "bench", "rules", "ops"]
 MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
 RUNNING = {name: command for name, command in COMMANDS.items() if name != "ops"}
 
@@ -34,7 +35,7 @@ def model(onnxhone):
 
 
 def test_help_lists_the_commands(onnxhone):
-    assert re.findall(r"^  (\w+)  +[A-Z]", onnxhone("--help").stdout, re.M) == list(COMMANDS)
+    assert re.findall(r"^  (\w+)  +[A-Z]", onnxhone("--help").stdout, re.M) == NAMES
 
 
 @pytest.mark.parametrize("name", ["M.ONNXTXT", "m.OnnxText"])
@@ -48,7 +49,7 @@ def test_version_needs_no_environment(onnxhone):
     assert re.fullmatch(r"onnxhone \d+\.\d+\.\d+\n", onnxhone("--version", env={}).stdout)
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", NAMES)
 def test_examples_in_the_help_work(onnxhone, name):
     onnxhone.save("g (float[batch,sequence] image) => (float[batch,sequence] y) { y = Relu(image) }")
     for copy in ("optimized.onnx", "quantized.onnx"):
@@ -62,10 +63,10 @@ def test_examples_in_the_help_work(onnxhone, name):
         onnxhone(*shlex.split(example))
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", NAMES)
 def test_manual_has_every_flag_and_key(onnxhone, name):
     flags = re.findall(r"--[a-z-]+", onnxhone(name, "--help").stdout)
-    keys = onnxhone.report(*COMMANDS[name], "model.onnx")
+    keys = onnxhone.report(*COMMANDS[name], "model.onnx") if name in COMMANDS else onnxhone.report(name)
     assert [word for word in [*flags, *keys] if not re.search(rf"[` ]{word}[` ]", MANUAL)] == []
 
 

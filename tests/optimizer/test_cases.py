@@ -36,3 +36,11 @@ def test_result_is_right_small_and_stable(path):
 def test_rule_fires_only_where_it_should(path, tmp_path):
     fired = path.parent.name in report_of(path, tmp_path)["rewrites"]
     assert path.stem.startswith("fires" if fired else "stays")
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("rules/*/fires*.onnxtxt")), ids=label)
+def test_exact_profile_changes_no_value(path, tmp_path):
+    flags = ["--profile", "exact", "--threads", "1"]
+    command = oracle.command("onnxhone", path, tmp_path / "out.onnx", flags)
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
