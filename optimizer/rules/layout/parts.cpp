@@ -23,7 +23,13 @@ std::optional<Part> part_of(const Value& value) {
   const Node* node = value.producer();
   if (!node || !(node->is(Op::Slice) || node->is(Op::Split)) || !node->input(0).shape()) return std::nullopt;
   Part part{&node->input(0)};
-  if (node->is(Op::Slice)) return Part{part.whole, slice_ranges(Query(*node))};
+  if (node->is(Op::Slice)) {
+    part.ranges = slice_ranges(Query(*node));
+    for (SliceRange& range : part.ranges) {
+      if (range.count == 1 && range.step != 1) range = {range.start, range.start + 1, 1, 1};
+    }
+    return part;
+  }
 
   for (const Dim& size : *part.whole->shape()) part.ranges.push_back({0, size, 1, size});
   const Dims sizes = split_sizes(Query(*node));

@@ -10,7 +10,7 @@ namespace onnxhone {
 
 struct Part {
   const Value* whole;
-  // One for each axis.
+  // One for each axis. A single position has the step 1.
   std::vector<SliceRange> ranges;
 
   // Whether it is one stretch of this axis, perhaps empty, and all of the other axes.

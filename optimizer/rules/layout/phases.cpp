@@ -20,19 +20,20 @@ struct Grid {
 std::optional<Grid> grid_of(const Node& concat) {
   Grid grid;
   for (const Value* input : concat.inputs()) {
-    const std::optional<Part> part = input->producer_if(Op::Slice) ? part_of(*input) : std::nullopt;
-    if (!part) return std::nullopt;
+    const Node* slice = input->producer_if(Op::Slice);
+    if (!slice || !slice->input(0).shape()) return std::nullopt;
+    const Value* x = &slice->input(0);
     Ints steps;
     Ints& starts = grid.starts.emplace_back();
-    for (size_t axis = 0; const auto& [start, end, step, count] : part->ranges) {
+    for (size_t axis = 0; const auto& [start, end, step, count] : slice_ranges(Query(*slice))) {
       const bool is_phase = start.is_constant() && step.constant() > 0 && below(start, step) &&
-                            count * step == (*part->whole->shape())[axis++];
+                            count * step == (*x->shape())[axis++];
       if (!is_phase) return std::nullopt;
       starts.push_back(*start.constant());
       steps.push_back(*step.constant());
     }
-    if (grid.x && (part->whole != grid.x || steps != grid.steps)) return std::nullopt;
-    grid.x = part->whole;
+    if (grid.x && (x != grid.x || steps != grid.steps)) return std::nullopt;
+    grid.x = x;
     grid.steps = steps;
   }
   return element_count(grid.steps) == concat.input_count() ? std::optional(grid) : std::nullopt;
