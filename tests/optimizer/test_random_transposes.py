@@ -42,7 +42,8 @@ class RandomGraph:
         )
         constants = f"<{listed(self.constants)}>" if self.constants else ""
         body = "\n".join(self.nodes)
-        return f'<ir_version: 8, opset_import: ["" : 18]>\ng ({inputs}) => ({outputs}) {constants} {{\n{body}\n}}\n'
+        header = '<ir_version: 8, opset_import: ["" : 18]>'
+        return f"{header}\ng ({inputs}) => ({outputs}) {constants} {{\n{body}\n}}\n"
 
     def new_input(self, shape):
         self.inputs.append(f"x{len(self.inputs)}")

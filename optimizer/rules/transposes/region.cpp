@@ -155,18 +155,18 @@ void Region::leave(const Node& node) {
 }
 
 // What stands for this view of `value`, or for the value itself, after the rewrite.
-const Value& Region::read(Patch& patch, const Value& value, const std::optional<View>& view,
+const Value* Region::read(Patch& patch, const Value& value, const std::optional<View>& view,
                           const Node& reader) {
   if (value.constant() && view) {
     const Dims& shape = *value.shape();
-    return change_view(patch, value, canonical(count_up(*value.rank()), shape), canonical(*view, shape),
-                       shape);
+    return &change_view(patch, value, canonical(count_up(*value.rank()), shape), canonical(*view, shape),
+                        shape);
   }
   const auto [root, present] = origin_of(value);
   const auto found = sources_.find(&root);
-  if (found == sources_.end() || !value.shape()) return value;
+  if (found == sources_.end() || !value.shape()) return &value;
   Source& source = found->second;
-  return provide(patch, source, source.view(view ? composed(present, *view) : present), reader);
+  return &provide(patch, source, source.view(view ? composed(present, *view) : present), reader);
 }
 
 // Readers come in the order of the graph, so what is early enough for the first is so for all.
@@ -180,7 +180,7 @@ const Value& Region::provide(Patch& patch, Source& source, const View& view, con
   // The root may itself be a view of another value.
   const bool is_view = &origin_of(*source.root).root != source.root;
   const Value& made = source.successor ? *source.successor
-                      : is_view        ? read(patch, *source.root, std::nullopt, reader)
+                      : is_view        ? *read(patch, *source.root, std::nullopt, reader)
                                        : *source.root;
   value = &change_view(patch, made, source.made, view, source.shape);
   if (exists) patch.replace(existing->first->output(), *value);
@@ -190,7 +190,7 @@ const Value& Region::provide(Patch& patch, Source& source, const View& view, con
 void Region::rewrite_node(Patch& patch, const Node& node, const Move& move) {
   Values inputs = node.inputs();
   for (int i = 0; i < node.input_count(); ++i) {
-    if (inputs[i]) inputs[i] = &read(patch, *inputs[i], changed_view(node, move, i), node);
+    if (inputs[i]) inputs[i] = read(patch, *inputs[i], changed_view(node, move, i), node);
   }
   Attributes parameters = move.parameters;
   for (const auto& [name, positions] : move.lists) {

@@ -69,7 +69,7 @@ class Region {
   Source& source_of(const Value& value);
   void account(const Node& node, const Move& move, int sign);
 
-  const Value& read(Patch& patch, const Value& value, const std::optional<View>& view, const Node& reader);
+  const Value* read(Patch& patch, const Value& value, const std::optional<View>& view, const Node& reader);
   const Value& provide(Patch& patch, Source& source, const View& view, const Node& reader);
   void rewrite_node(Patch& patch, const Node& node, const Move& move);
   void rewrite_readers(Patch& patch, Source& source);

@@ -26,9 +26,9 @@ std::optional<View> view_with_shape(const Dims& shape, const Dims& wanted) {
 }
 
 // Adds or drops unit axes, in `x` and in its view, until they have this rank.
-const Value& with_rank(Patch& patch, const Value& x, View& view, int64_t rank) {
+const Value& with_rank(Patch& patch, const Value* x, View& view, int64_t rank) {
   const int64_t missing = rank - std::ssize(view);
-  if (missing == 0) return x;
+  if (missing == 0) return *x;
   if (missing > 0) {
     view.insert(view.begin(), missing, unit_axis);
     return patch.add(Op::Unsqueeze, {x}, {{"axes", count_up(missing)}});
@@ -93,7 +93,7 @@ const Value& change_view(Patch& patch, const Value& x, View from, const View& to
   if (from.size() != to.size() && !reorders(from, to)) {
     if (const Value* reshaped = reshape_by_constant(patch, x, shape_in(to, shape))) return *reshaped;
   }
-  const Value& ranked = with_rank(patch, x, from, std::ssize(to));
+  const Value& ranked = with_rank(patch, &x, from, std::ssize(to));
   if (from == to) return ranked;
   Order order;
   auto next_unit = from.begin();
