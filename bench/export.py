@@ -33,6 +33,7 @@ class Architecture:
     dims: list[dict[str, int]]
     bounds: dict[str, tuple[int, int]] = field(default_factory=dict)
     loader: str = "AutoModel"
+    attention: str = "sdpa"
 
 
 ARCHITECTURES = {
@@ -47,6 +48,7 @@ ARCHITECTURES = {
         [{"batch": 2, "source": 19, "target": 7}, {"batch": 1, "source": 37, "target": 12}],
         {"input_ids": (0, 32000), "attention_mask": (0, 1), "target_ids": (0, 32000)},
         "AutoModelForSeq2SeqLM",
+        "eager",  # The dynamo exporter fails on the other.
     ),
     "detr": Architecture(
         "facebook/detr-resnet-50",
@@ -81,7 +83,10 @@ ARCHITECTURES = {
 class Wrapper(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
-        self.model = getattr(transformers, architecture.loader).from_pretrained(architecture.repository)
+        loader = getattr(transformers, architecture.loader)
+        self.model = loader.from_pretrained(
+            architecture.repository, attn_implementation=architecture.attention
+        )
         self.function = architecture.forward
 
     def forward(self, *inputs: Any) -> Any:
