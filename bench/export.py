@@ -72,7 +72,7 @@ ARCHITECTURES = {
     ),
     "whisper_decoder": Architecture(
         "openai/whisper-tiny",
-        lambda model, ids, heard: model.decoder(ids, encoder_hidden_states=heard, use_cache=False)[0],
+        lambda model, ids, heard: model.decoder(ids, torch.ones_like(ids), heard, use_cache=False)[0],
         {"input_ids": ["batch", "sequence"], "heard": ["batch", 1500, 384]},
         [{"batch": 2, "sequence": 9}, {"batch": 1, "sequence": 20}],
         {"input_ids": (0, 50000)},
