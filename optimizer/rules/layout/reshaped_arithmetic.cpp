@@ -2,6 +2,7 @@
 //
 // The nodes f work as well in the shape of x, or in the final shape, if their operands broadcast alike there.
 #include <map>
+#include <ranges>
 
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
@@ -123,9 +124,9 @@ std::optional<Dims> operand_shape(const Dims& operand, const Dims& from, const D
   return shape;
 }
 
-const Value& before_reshaping(const Value& value) {
-  const Node* node = value.producer();
-  return node && is_reshaping(*node) && node->input(0).shape() ? node->input(0) : value;
+const Value* before_reshaping(const Value* value) {
+  const Node* node = value->producer();
+  return node && is_reshaping(*node) && node->input(0).shape() ? &node->input(0) : value;
 }
 
 // The result of `region.last` with the region computed in this shape, or null if that saves no node.
@@ -137,7 +138,7 @@ const Value* computed_in(Patch& patch, const Region& region, const Dims& shape) 
                             ? operand_shape(*operand->shape(), *region.last.input(0).shape(), shape)
                             : std::nullopt;
     if (!wanted) return nullptr;
-    const Value& source = wanted == *operand->shape() ? *operand : before_reshaping(*operand);
+    const Value& source = wanted == *operand->shape() ? *operand : *before_reshaping(operand);
     const Value* counterpart = counterparts[operand] = in_shape(patch, source, *wanted);
     if (!counterpart) return nullptr;
     saved += (&source != operand && region.has_all_readers_of(*operand)) -
@@ -145,10 +146,10 @@ const Value* computed_in(Patch& patch, const Region& region, const Dims& shape) 
   }
   const Dims& final_shape = *region.last.output().shape();
   if (saved - (shape != final_shape) < 1) return nullptr;
-  for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
-    Values inputs = (*node)->inputs();
+  for (const Node* node : region.nodes | std::views::reverse) {
+    Values inputs = node->inputs();
     for (const Value*& input : inputs) input = counterparts.at(input);
-    counterparts[&(*node)->output()] = &patch.copy(**node, inputs).output();
+    counterparts[&node->output()] = &patch.copy(*node, inputs).output();
   }
   return in_shape(patch, *counterparts.at(&region.last.input(0)), final_shape);
 }
@@ -159,12 +160,12 @@ Outcome merge_across_arithmetic(const Node& last, Patch& patch) {
   region.grow_from(last.input(0));
   const Values operands = region.operands();
   const auto reshaped = std::ranges::find_if(operands, [&](const Value* operand) {
-    return &before_reshaping(*operand) != operand && have_same_shape(*operand, last.input(0));
+    return before_reshaping(operand) != operand && have_same_shape(*operand, last.input(0));
   });
   if (reshaped == operands.end()) return no_match;
 
   // The first shape keeps a bias or an activation next to the layer that it follows.
-  const Value* result = computed_in(patch, region, *before_reshaping(**reshaped).shape());
+  const Value* result = computed_in(patch, region, *before_reshaping(*reshaped)->shape());
   if (!result) result = computed_in(patch, region, *last.output().shape());
   if (!result) return declined("an operand fits neither the first shape nor the last");
   patch.require_fewer_nodes();
