@@ -24,6 +24,12 @@ Outcome break_relu(const Node& node, Patch& patch) {
   return patch.replace(node, patch.add(Op::Abs, {node.input(0)}));
 }
 
+// x / 3 -> x * (1/3), which is an ulp off for some x.
+Outcome multiply_by_third(const Node& node, Patch& patch) {
+  const Value& third = patch.scalar(1.0 / 3, ElementType::float32);
+  return patch.replace(node, patch.add(Op::Mul, {node.input(0), third}));
+}
+
 // The result of Identity on an input of `type` that is fed `tensor`.
 std::string fed_as(std::string_view type, Tensor tensor) {
   api::RunOptions options;
@@ -52,6 +58,19 @@ TEST_CASE("a result that is different is neither handed out nor written") {
   CHECK_FALSE(api::optimize_file(path, path, options).saved.has_value());
   CHECK(serialize_model(load_model(path)) == serialize_model(rectifier()));
   std::filesystem::remove(path);
+}
+
+TEST_CASE("the exact profile allows no rounding") {
+  const Rules rules{{"multiply-by-third", "", {Op::Div}, multiply_by_third, Stage::clean, Accuracy::exact}};
+  const auto verdict_under = [&](std::string profile) {
+    api::OptimizeOptions options;
+    options.optimizer.rules = &rules;
+    options.profile = std::move(profile);
+    Model model = snippet(17, "y = Div(x, three)", "float[64] x, float three = {3}");
+    return to_text(api::optimize(std::move(model), options).report.verification.verdict);
+  };
+  CHECK(verdict_under("default") == "equal");
+  CHECK(verdict_under("exact") == "different");
 }
 
 TEST_CASE("the result outlives the original") {

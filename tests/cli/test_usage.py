@@ -57,7 +57,7 @@ def test_examples_in_the_help_work(onnxhone, name):
     image = np.ones((2, 3), np.float32)
     np.save("cat.npy", image)
     np.savez("sample.npz", image=image)
-    examples = re.findall(rf"^  onnxhone ({name} .*)$", onnxhone(name, "--help").stdout, re.M)
+    examples = re.findall(rf"^  onnxhone ({name}\b.*)$", onnxhone(name, "--help").stdout, re.M)
     assert examples
     for example in examples:
         onnxhone(*shlex.split(example))
