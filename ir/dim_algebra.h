@@ -9,11 +9,11 @@ struct Dim::Factor {
   enum class Kind { symbol, anonymous, floor_div, min, max, broadcast };
 
   Kind kind;
-  std::string name;       // of a symbol
-  int64_t number = 0;     // of an anonymous symbol
-  Dims operands;          // of the others; sorted, except for a division
-  int weight = 1;         // the number of factors in it, itself included
-  bool positive = false;  // of a symbol; it is the same symbol either way
+  std::string name;    // of a symbol
+  int64_t number = 0;  // of an anonymous symbol
+  Dims operands;       // of the others; sorted, except for a division
+  int weight = 1;      // the number of factors in it, itself included
+  int64_t least = 0;   // of a symbol; it is the same symbol either way
 };
 
 struct Dim::Term {

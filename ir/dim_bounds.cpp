@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "ir/bounded_symbol.h"
 #include "ir/dim_algebra.h"
 #include "ir/error.h"
-#include "ir/positive_symbol.h"
 
 namespace onnxhone {
 namespace {
@@ -48,7 +48,7 @@ Range combine(Kind kind, Range a, Range b) {
 }
 
 Range range_of(const Factor& factor) {
-  if (factor.operands.empty()) return {factor.positive ? 1.0 : 0.0, max_symbolic_size};
+  if (factor.operands.empty()) return {static_cast<double>(factor.least), max_symbolic_size};
   Range range = factor.operands[0].range();
   for (const Dim& operand : std::span(factor.operands).subspan(1))
     range = combine(factor.kind, range, operand.range());
@@ -130,9 +130,9 @@ Range Dim::range() const {
   return total;
 }
 
-Dim as_positive(const Dim& symbol) {
+Dim bounded_below(const Dim& symbol, int64_t least) {
   Factor factor = *DimAlgebra::sole_factor(symbol);
-  factor.positive = true;
+  factor.least = least;
   return DimAlgebra::of(std::move(factor));
 }
 

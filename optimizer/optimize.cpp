@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "interpreter/annotate.h"
-#include "interpreter/positive_sizes.h"
+#include "interpreter/least_sizes.h"
 #include "ir/names.h"
 #include "ir/traversal.h"
 #include "optimizer/rewriter.h"
@@ -45,10 +45,10 @@ OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
   const Rules rules = options.rules ? *options.rules : default_rules();
   Workspace workspace(model, options);
   workspace.inference.infer_model();
-  find_positive_sizes(graph, workspace.inference);
+  find_least_sizes(graph, workspace.inference);
   do {
     Rewriter(workspace, rules).run(result);
-  } while (result.converged && find_positive_sizes(graph, workspace.inference));
+  } while (result.converged && find_least_sizes(graph, workspace.inference));
 
   graph.sweep();
   remove_uncalled_functions(model);
