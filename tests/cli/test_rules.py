@@ -121,7 +121,8 @@ def test_exact_profile_holds_where_constants_come_from_shapes(onnxhone):
 
 def test_explanation_gathers_nodes_by_rule_and_reason(onnxhone):
     steps = "".join(
-        f"[copy{i}] same{i} = Identity(v{i})  [fill{i}] big{i} = Expand(k{i}, shape)  v{i + 1} = custom.Use(same{i}, big{i})\n"
+        f"[copy{i}] same{i} = Identity(v{i})  [fill{i}] big{i} = Expand(k{i}, shape)\n"
+        f"v{i + 1} = custom.Use(same{i}, big{i})\n"
         for i in range(5)
     )
     constants = "".join(f", float[{i + 1},1] k{i} = {{{', '.join(['2'] * (i + 1))}}}" for i in range(5))
@@ -165,7 +166,8 @@ def test_calls_that_double_forty_times_are_left_alone(onnxhone):
         f"{head} F{i} (v) => (r) {{ t = custom.F{i + 1}(v) r = custom.F{i + 1}(t) }}\n" for i in range(40)
     )
     onnxhone.save(
-        f"g (float[2] x) => (float[2] y) {{ y = custom.F0(x) }} {levels} {head} F40 (v) => (r) {{ r = Sin(v) }}"
+        f"g (float[2] x) => (float[2] y) {{ y = custom.F0(x) }} {levels}"
+        f"{head} F40 (v) => (r) {{ r = Sin(v) }}"
     )
     report = onnxhone.report(*OPTIMIZE, "--no-verify", "--explain")
     assert report["ops_after"] == report["ops_before"]
