@@ -59,7 +59,7 @@ const Node& deadline(const Value& old, const Value& with, const Node& root) {
   const bool waits = with.producer() && !with.producer()->is_attached() &&
                      with.producer()->output_count() > 1 && &old.graph() == &root.graph() &&
                      old.producer()->precedes(root) && std::ranges::all_of(old.uses(), can_wait);
-  return waits ? root : *old.producer();
+  return *(waits ? &root : old.producer());
 }
 
 }  // namespace

@@ -52,10 +52,9 @@ std::optional<Weighting> weighting_after(const Node& softmax) {
 }
 
 const Value& unscaled(const Value& x, double& scale) {
-  const std::optional<Scaled> scaled = as_scaled(x);
-  if (!scaled) return x;
-  scale *= scaled->factor;
-  return *scaled->value;
+  const auto [value, factor] = as_scaled(x).value_or(Scaled{&x, 1});
+  scale *= factor;
+  return *value;
 }
 
 // K for K^T, stacked in any way. Null if that takes a Transpose that the graph did not have.

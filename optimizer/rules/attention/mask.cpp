@@ -65,7 +65,7 @@ class MaskBuilder {
       : patch_(patch), shaper_(shaper), shape_(shape), type_(type) {}
 
   void apply(const Masking& masking, bool is_last) {
-    const Value* operand = &restacked(*masking.operand, masking.stack);
+    const Value* operand = restacked(*masking.operand, masking.stack);
     if (masking.fill) return fill(*operand, *masking.fill, masking.fills_where_true, is_last);
     if (masking.factor != 1) operand = &patch_.add(Op::Mul, {operand, number(masking.factor)});
     const Value*& part = is_within(*operand, is_half(type_) ? mild_half : mild) ? mild_ : hiding_;
@@ -99,16 +99,16 @@ class MaskBuilder {
 
   // An operand that broadcast against scores stacked in another way, as [batch, windows, heads] is to
   // [batch * windows, heads]. It is expanded only along the axes that are regrouped.
-  const Value& restacked(const Value& operand, const Dims& from) {
+  const Value* restacked(const Value& operand, const Dims& from) {
     const Dims to(shape_.begin(), shape_.end() - 2);
     const auto [from_end, to_end] = std::mismatch(from.rbegin(), from.rend(), to.rbegin(), to.rend());
     const std::span<const Dim> regrouped(from.begin(), from_end.base());
     const Dims shape = padded(*operand.shape(), from.size() + 2);
     const Dims rest(shape.begin() + std::ssize(regrouped), shape.end());
-    if (operand.rank() <= std::ssize(rest)) return operand;
-    if (product(std::span(shape).first(regrouped.size())) == 1) return shaper_.reshaped(operand, rest);
-    return shaper_.reshaped(shaper_.expanded(operand, joined(regrouped, rest)),
-                            joined(std::span(to.begin(), to_end.base()), rest));
+    if (operand.rank() <= std::ssize(rest)) return &operand;
+    if (product(std::span(shape).first(regrouped.size())) == 1) return &shaper_.reshaped(operand, rest);
+    return &shaper_.reshaped(shaper_.expanded(operand, joined(regrouped, rest)),
+                             joined(std::span(to.begin(), to_end.base()), rest));
   }
 
   // Where(keep, scores + bias, value) = scores + Where(keep, bias, value), if the value absorbs the scores.
