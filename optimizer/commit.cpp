@@ -51,7 +51,7 @@ int informativeness(const Dim& size) { return size.is_known() + size.is_nameable
 
 // The node before which `with` must be computed, to stand in for `old`. One of several results may wait until
 // the matched node, if nothing reads it earlier: its producer may need values that come later than `old`.
-const Node& deadline(const Value& old, const Value& with, const Node& root) {
+const Node* deadline(const Value& old, const Value& with, const Node& root) {
   const auto can_wait = [&](const Use& use) {
     const Node* reader = ancestor_in(root.graph(), *use.node);
     return reader && !reader->precedes(root);
@@ -59,7 +59,7 @@ const Node& deadline(const Value& old, const Value& with, const Node& root) {
   const bool waits = with.producer() && !with.producer()->is_attached() &&
                      with.producer()->output_count() > 1 && &old.graph() == &root.graph() &&
                      old.producer()->precedes(root) && std::ranges::all_of(old.uses(), can_wait);
-  return *(waits ? &root : old.producer());
+  return waits ? &root : old.producer();
 }
 
 }  // namespace
@@ -165,7 +165,7 @@ void Commit::find_needed_nodes() {
     }
     require(!staged_.contains(with->producer()) || &old->graph() == &graph_,
             "it replaces a value of another graph");
-    need(*with, deadline(*old, *with, patch_.root_), true);
+    need(*with, *deadline(*old, *with, patch_.root_), true);
   }
   for (const auto& [node, node_folds] : patch_.staged_ | std::views::reverse) {
     // An unknown operator that comes out of a body stays, even if nothing reads its results.
@@ -182,7 +182,12 @@ void Commit::find_needed_nodes() {
 
 void Commit::check_validity(const Node& node) const {
   for (int i = 0; i < node.input_count() && node.schema().is_defined(); ++i) {
-    if (!node.has_input(i) || node.input(i).type().kind != Type::Kind::tensor) continue;
+    if (!node.has_input(i) || node.input(i).type().kind == Type::Kind::unknown) continue;
+    if (node.input(i).type().kind != Type::Kind::tensor) {
+      require(!node.schema().input(i)->tensors_only, node.op_type(), " takes only tensors at opset ",
+              node.opset());
+      continue;
+    }
     const ElementType type = node.input(i).element_type();
     require(
         type == ElementType::undefined || node.schema().input(i)->element_types[static_cast<size_t>(type)],

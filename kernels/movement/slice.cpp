@@ -48,6 +48,12 @@ SliceRange resolve_range(const Dim& start, const Dim& end, const Dim& step, cons
           steps_across(last + 1, max(first, 0) + 1, size, stride)};
 }
 
+// Backwards to the largest integer is nothing by the specification, but all the way to the front in
+// onnxruntime. We run it by the specification, and claim nothing about it.
+bool is_disputed(const Dim& end, const Dim& step) {
+  return below(step, 0) && (end == INT64_MAX || end == INT32_MAX);
+}
+
 // `count` is the number of starts. It matters only where the axes are left out.
 template <class Call>
 std::vector<SliceRange> ranges_for(const Call& call, const Dims& shape, int64_t count, bool has_steps) {
@@ -60,6 +66,7 @@ std::vector<SliceRange> ranges_for(const Call& call, const Dims& shape, int64_t 
   for (const Dim& size : shape) ranges.push_back({0, size, 1, size});
   for (size_t i = 0; const int64_t axis : *axes) {
     ranges[axis] = resolve_range(starts[i], ends[i], steps[i], shape[axis]);
+    if (std::is_same_v<Call, ShapeCall> && is_disputed(ends[i], steps[i])) ranges[axis] = unknown_range();
     ++i;
   }
   return ranges;

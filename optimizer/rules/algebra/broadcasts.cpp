@@ -39,6 +39,7 @@ Outcome delay_expand(const Node& node, Patch& patch) {
   const auto is_scalar = [&](const Value* input) { return !input || input == *found || input->rank() == 0; };
   if (!std::ranges::all_of(node.inputs(), is_scalar)) return no_match;
   if (!(*found)->sole_reader()) return declined("the Expand has another reader");
+  if (node.output().element_type() == ElementType::bfloat16) return declined("few runtimes expand bfloat16");
   const Node& expand = *(*found)->producer();
   const Node& early = patch.copy(node, static_cast<int>(found - node.inputs().begin()), expand.input(0));
   return patch.replace(node, patch.copy(expand, 0, early.output()).output());

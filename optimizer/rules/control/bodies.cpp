@@ -29,6 +29,9 @@ void copy_sources(const Graph& body, Graph& target, Cloner& cloner) {
 // A body can give an outer value only through a node of its own.
 void add_output(Graph& target, const Value& original, const Value& copy) {
   if (&copy.graph() == &target) return target.add_output(copy);
+  const Type::Kind kind = copy.type().kind;
+  const int needed_opset = kind == Type::Kind::tensor ? 1 : kind == Type::Kind::sequence ? 14 : 16;
+  require(target.opsets().version() >= needed_opset, "Identity may not take ", copy.type(), " at this opset");
   Value& bridge = target.append(target.opsets().schema(Op::Identity), {&copy}).add_output(original.name);
   bridge.stored = {.type = original.stored.type, .type_proto = original.stored.type_proto};
   target.add_output(bridge);

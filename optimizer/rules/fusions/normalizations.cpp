@@ -125,6 +125,7 @@ struct Normalization {
 };
 
 Outcome emit(Normalization fused, Patch& patch) {
+  if (!below(0, product(fused.row()))) return declined("a row may be empty, which runtimes refuse");
   if (!fused.scale) {
     fused.take_casts();
     fused.scale = fused.take_operand(Op::Mul);
@@ -207,6 +208,8 @@ Outcome fuse_group_normalization(const Node& reshape, Patch& patch) {
   const int64_t groups = (*grouped)[1].constant().value_or(0);
   if (channels == 0 || groups == 0 || channels % groups != 0)
     return declined("a group is not a whole number of channels");
+
+  if (!below(0, (*x.shape())[0])) return declined("the batch may be empty, which runtimes refuse");
 
   Ints group_of_channel = count_up(channels);
   for (int64_t& channel : group_of_channel) channel /= channels / groups;

@@ -84,6 +84,16 @@ const Value& new_bias(Patch& patch, const Layer& layer, Numbers scale, const Val
   return narrowed(patch, *sum, layer.weight().element_type());
 }
 
+// Adding such a number and taking it away again is a way to round to whole numbers.
+bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
+  const int digits = type == ElementType::float64   ? 53
+                     : type == ElementType::float32 ? 24
+                     : type == ElementType::float16 ? 11
+                                                    : 8;
+  return std::ranges::any_of(shifts,
+                             [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits - 1); });
+}
+
 std::string_view obstacle(const Layer& layer, const Channels& channels, const ChannelMap& map) {
   if (!map.runs_along(channels.axis)) return "the constant does not run along the layer's channels";
   const auto is_costly = [&](const Value* constant) {
@@ -111,6 +121,10 @@ bool is_costly_to_change(const Value& constant) {
 }
 
 std::string_view obstacle_after(const Layer& layer, const ChannelMap& map) {
+  const ElementType type = layer.weight().element_type();
+  if (map.shifts() && (leaves_no_fraction(map.shift, type) ||
+                       (layer.bias && leaves_no_fraction(to_doubles(*layer.bias->constant()), type))))
+    return "a shift is so large that it rounds the result";
   return obstacle(layer, layer.out, map);
 }
 

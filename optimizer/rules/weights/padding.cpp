@@ -48,13 +48,13 @@ bool fills_alike(const Node& node, const Node& pad) {
   return fill == -std::numeric_limits<double>::infinity() || (fill <= 0 && is_never_negative(pad.input(0)));
 }
 
-// Runtimes refuse a pool that has a window of padding alone.
+// Runtimes refuse a pool that has an empty input, or a window of padding alone.
 bool always_meets_input(const Window& window, std::span<const Dim> sizes) {
   for (int64_t i = 0; i < window.rank(); ++i) {
     const int64_t before = window.pads[i];
     const int64_t after = window.pads[i + window.rank()];
-    const int64_t widest = below(0, sizes[i]) ? std::max(before, after) : checked_add(before, after);
-    if (widest >= window.kernel[i] || window.dilations[i] != 1) return false;
+    if (!below(0, sizes[i]) || std::max(before, after) >= window.kernel[i] || window.dilations[i] != 1)
+      return false;
   }
   return true;
 }
