@@ -7,6 +7,7 @@
 #include "interpreter/step.h"
 #include "ir/convert.h"
 #include "ir/traversal.h"
+#include "optimizer/facts.h"
 #include "optimizer/workspace.h"
 
 namespace onnxhone {
@@ -46,9 +47,6 @@ void for_each_read(const Node& node, FunctionRef<void(const Value&)> visit) {
   }
 }
 
-// Constants, then sizes that a model can name, then anonymous ones.
-int informativeness(const Dim& size) { return size.is_known() + size.is_nameable() + size.is_constant(); }
-
 // The node before which `with` must be computed, to stand in for `old`. One of several results may wait until
 // the matched node, if nothing reads it earlier: its producer may need values that come later than `old`.
 const Node* deadline(const Value& old, const Value& with, const Node& root) {
@@ -63,25 +61,6 @@ const Node* deadline(const Value& old, const Value& with, const Node& root) {
 }
 
 }  // namespace
-
-Fact combined(Fact better, const Fact& other) {
-  if (better.constant) return better;
-  Type& type = better.type;
-  if (other.constant || type.kind == Type::Kind::unknown) return other;
-  if (type.kind != other.type.kind) return better;
-  if (type.element == ElementType::undefined) type.element = other.type.element;
-  if (!type.shape) type.shape = other.type.shape;
-  if (better.elements.empty()) better.elements = other.elements;
-  const auto improve = [](Dims& sizes, const Dims& others) {
-    for (size_t i = 0; i < sizes.size() && sizes.size() == others.size(); ++i) {
-      if (sizes[i] != others[i] && informativeness(others[i]) > informativeness(sizes[i]))
-        sizes[i] = others[i];
-    }
-  };
-  if (other.type.shape) improve(*type.shape, *other.type.shape);
-  improve(better.elements, other.elements);
-  return better;
-}
 
 Commit::Commit(Patch& patch) : patch_(patch), workspace_(patch.workspace_), graph_(patch.graph_) {
   const auto index_new_parts = [&] {

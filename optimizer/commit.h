@@ -58,7 +58,4 @@ class Commit {
   Values dying_constants_, relieved_;
 };
 
-// `better`, with any size that says more taken from `other`. Both describe the same value.
-Fact combined(Fact better, const Fact& other);
-
 }  // namespace onnxhone

@@ -4,6 +4,7 @@
 
 #include "ir/traversal.h"
 #include "optimizer/commit.h"
+#include "optimizer/facts.h"
 #include "optimizer/workspace.h"
 
 namespace onnxhone {
@@ -14,13 +15,6 @@ constexpr int numpy_broadcasting_opset = 7;
 
 // Rules that care whether a value has other readers care about the last few.
 constexpr size_t few_readers = 4;
-
-bool says_the_same(const Fact& a, const Fact& b) {
-  const auto same = [](const Dim& x, const Dim& y) { return x == y || (!x.is_known() && !y.is_known()); };
-  return a.type.kind == b.type.kind && a.type.element == b.type.element && a.type.shape == b.type.shape &&
-         static_cast<bool>(a.constant) == static_cast<bool>(b.constant) &&
-         std::ranges::equal(a.elements, b.elements, same);
-}
 
 }  // namespace
 

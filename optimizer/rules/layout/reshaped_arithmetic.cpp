@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "optimizer/elementwise.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/layout/rearrangement.h"
@@ -14,61 +15,6 @@ namespace {
 
 // Enough for a spelled-out Gelu.
 constexpr size_t largest_region = 12;
-
-bool is_elementwise(const Node& node) {
-  using enum Op;
-  constexpr std::array ops{Abs,
-                           Add,
-                           And,
-                           Cast,
-                           Ceil,
-                           Celu,
-                           Clip,
-                           Cos,
-                           Div,
-                           Elu,
-                           Equal,
-                           Erf,
-                           Exp,
-                           Floor,
-                           Gelu,
-                           Greater,
-                           GreaterOrEqual,
-                           HardSigmoid,
-                           HardSwish,
-                           IsInf,
-                           IsNaN,
-                           LeakyRelu,
-                           Less,
-                           LessOrEqual,
-                           Log,
-                           Max,
-                           Min,
-                           Mish,
-                           Mod,
-                           Mul,
-                           Neg,
-                           Not,
-                           Or,
-                           Pow,
-                           PRelu,
-                           Reciprocal,
-                           Relu,
-                           Round,
-                           Selu,
-                           Sigmoid,
-                           Sign,
-                           Sin,
-                           Softplus,
-                           Softsign,
-                           Sqrt,
-                           Sub,
-                           Swish,
-                           Tanh,
-                           Where,
-                           Xor};
-  return std::ranges::count(ops, node.op()) > 0;
-}
 
 // Elementwise nodes with results of one shape, which only they and `last` read. Readers come first.
 struct Region {
@@ -82,7 +28,7 @@ struct Region {
   void grow_from(const Value& value) {
     const Node* node = value.producer();
     if (!node || has(node) || nodes.size() == largest_region || &node->graph() != &last.graph() ||
-        !is_elementwise(*node) || !have_same_shape(value, last.input(0)) || !has_all_readers_of(value))
+        !is_elementwise(node->op()) || !have_same_shape(value, last.input(0)) || !has_all_readers_of(value))
       return;
     nodes.push_back(node);
     for (const Value* input : node->inputs()) {

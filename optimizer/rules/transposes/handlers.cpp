@@ -6,6 +6,7 @@
 #include "ir/convert.h"
 #include "ir/signature.h"
 #include "kernels/reduction/axes.h"
+#include "optimizer/elementwise.h"
 #include "optimizer/match.h"
 
 namespace onnxhone {
@@ -321,18 +322,9 @@ std::array<Handler, op_count> make_handlers() {
     for (const Op op : ops) table[static_cast<size_t>(op)] = handler;
   };
   using enum Op;
-  set({unary}, {Abs,        Acos,      Acosh,      Asin,           Asinh,     Atan,
-                Atanh,      BitCast,   BitwiseNot, Cast,           CastLike,  Ceil,
-                Celu,       Clip,      Cos,        Cosh,           Elu,       Erf,
-                Exp,        Floor,     Gelu,       HardSigmoid,    HardSwish, IsInf,
-                IsNaN,      LeakyRelu, Log,        Mish,           Neg,       Not,
-                Reciprocal, Relu,      Round,      Selu,           Shrink,    Sigmoid,
-                Sign,       Sin,       Sinh,       Softplus,       Softsign,  Sqrt,
-                Swish,      Tan,       Tanh,       ThresholdedRelu});
-  set({broadcasting, Ranks::any},
-      {Add,  And,         BitShift, BitwiseAnd, BitwiseOr, BitwiseXor, Div, Equal, Greater, GreaterOrEqual,
-       Less, LessOrEqual, Max,      Mean,       Min,       Mod,        Mul, Or,    Pow,     PRelu,
-       Sub,  Sum,         Where,    Xor});
+  for (const Op op : unary_operators) set({unary}, {op});
+  for (const Op op : broadcasting_operators) set({broadcasting, Ranks::any}, {op});
+  set({unary}, {CastLike});
   set({expand, Ranks::any}, {Expand});
   set({across_axis}, {Split});
   set({across_axis_of_all_inputs}, {Concat, GatherElements});
