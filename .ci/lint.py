@@ -11,6 +11,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+GCC_ONLY_FLAG = "-fno-gnu-unique"
+
 
 def sources() -> list[str]:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
@@ -39,7 +41,7 @@ def compiler_include_flags(compiler: str) -> list[str]:
 
 def tidy(files: list[str]) -> bool:
     # The tuned loops are compiled once per instruction set. One of those commands is enough.
-    entries = json.loads(Path("build-lint/compile_commands.json").read_text())
+    entries = json.loads(Path("build-lint/compile_commands.json").read_text().replace(GCC_ONLY_FLAG, ""))
     commands = {entry["file"]: entry for entry in entries}
     flags = [f"--extra-arg={flag}" for flag in compiler_include_flags(os.environ["CXX"])]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:

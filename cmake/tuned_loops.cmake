@@ -14,6 +14,8 @@ function(onnxhone_compile_loops isa)
 endfunction()
 
 function(onnxhone_isolate_loops library isa)
+  # GCC would mark inline variables as unique, and such symbols cannot be made local.
+  target_compile_options(onnxhone_loops_${isa} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
   set(object ${PROJECT_BINARY_DIR}/loops_${isa}.o)
   add_custom_command(OUTPUT ${object}
     COMMAND ${CMAKE_LINKER} -r --force-group-allocation $<TARGET_OBJECTS:onnxhone_loops_${isa}> -o ${object}
