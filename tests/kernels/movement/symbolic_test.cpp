@@ -166,7 +166,7 @@ TEST_CASE("Sizes pass through the other operators as expressions") {
   CHECK(infer(18, "y = SpaceToDepth<blocksize = 2>(x)", "float[N,C,H,4] x") == "float32[N,4*C,floor(H/2),2]");
   CHECK(infer(18, "y, i, v = Unique(x)", x) == "float32[?]; int64[?]; int64[6*N]");
   CHECK(infer(18, "y = NonZero(x)", x) == "int64[2,?]");
-  CHECK(infer(16, "y = Identity(x)", "optional(seq(float[N])) x") == "optional<sequence<float32[N]>>");
+  CHECK(infer(16, "y = Identity(x)", "optional(seq(float[2,N])) x") == "optional<sequence<float32[2,?]>>");
 }
 
 TEST_CASE("An operand that is known in part still gives the rank, and the sizes that it leaves alone") {
