@@ -38,10 +38,10 @@ bool are_reshaped_alike(const std::vector<Layer>& layers) {
                              [&](const Layer& layer) { return head_size(layer) == head_size(layers[0]); });
 }
 
-// The Split copies each result once more. Beside sums of 128 terms that takes a tenth of the time, and
+// The Split copies each result once more. Beside sums of 384 terms that takes up to a tenth of the time, and
 // beside sums of 768 a thirtieth. A small result costs less than the nodes that are saved.
 bool is_cheap_to_copy(const Layer& layer) {
-  constexpr int64_t long_sum = 256;
+  constexpr int64_t long_sum = 512;
   constexpr int64_t few_elements = 4096;
   return layer.in->count >= long_sum || at_most(product(*layer.result().shape()), few_elements);
 }
