@@ -16,6 +16,17 @@ constexpr int numpy_broadcasting_opset = 7;
 // Rules that care whether a value has other readers care about the last few.
 constexpr size_t few_readers = 4;
 
+// Only cleaning rules allow for such a node. Inference leaves its results without any type.
+bool is_shown_to_fail(const Node& node, Inference& inference) {
+  if (node.output_count() == 0 || node.output().type().kind != Type::Kind::unknown) return false;
+  try {
+    inference.facts_of(node);
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 }  // namespace
 
 Rewriter::Rewriter(Workspace& workspace, const Rules& rules) : workspace_(workspace), worklists_(1) {
@@ -58,6 +69,7 @@ bool Rewriter::visit_next(OptimizerResult& result) {
   marks.queued &= ~(1U << (list - worklists_.begin()));
   if (!node.is_attached()) return true;
   if (std::exchange(marks.stale, false)) refresh_facts(node);
+  if (list != worklists_.begin() && is_shown_to_fail(node, workspace_.inference)) return true;
   for (const Rule* rule : list->rules[static_cast<size_t>(node.op())]) {
     if (try_rule(*rule, node, result)) break;
   }

@@ -148,3 +148,10 @@ def test_weights_that_an_annotation_names_stay(onnxhone):
     onnx.save(model, "model.onnx")
     onnxhone("optimize", "model.onnx", "-o", "out.onnx")
     assert [tensor.name for tensor in onnx.load("out.onnx").graph.initializer] == ["s"]
+
+
+@pytest.mark.parametrize("order", ["1, 0, 0", "1, 0", "3, 0, 1, 2"])
+def test_node_that_cannot_run_is_left_alone(onnxhone, order):
+    onnxhone.save(f"g (float[3,1,4] x) => (float[?,?,?] y) {{ y = Transpose<perm = [{order}]>(x) }}")
+    onnxhone("optimize", "model.onnx", "-o", "out.onnx", "--no-verify")
+    assert ops("out.onnx") == {"Transpose": 1}

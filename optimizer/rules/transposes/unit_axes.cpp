@@ -9,8 +9,9 @@ namespace {
 
 Outcome transpose_to_reshape(const Node& transpose, Patch& patch) {
   const Value& x = transpose.input(0);
-  if (!x.shape() || !is_freely_moved(x.element_type())) return no_match;
-  const View view = canonical(*view_made_by(transpose), *x.shape());
+  const std::optional<View> made = view_made_by(transpose);
+  if (!made || !x.shape() || !is_freely_moved(x.element_type())) return no_match;
+  const View view = canonical(*made, *x.shape());
   if (reorders(count_up(*x.rank()), view)) return no_match;
   if (have_same_shape(x, transpose.output())) return patch.replace(transpose, x);
   const Value* reshaped = reshape_by_constant(patch, x, shape_in(view, *x.shape()));
