@@ -1,4 +1,5 @@
 // Cast(Cast(x, B), C)  ->  Cast(x, C), where B holds every value of x.
+#include "optimizer/digits.h"
 #include "optimizer/rules/algebra/family.h"
 
 namespace onnxhone {
@@ -8,18 +9,6 @@ using enum ElementType;
 
 bool is_plain(ElementType type) {
   return type == boolean || is_ordinary_float(type) || (is_integer(type) && stored_bits(type) >= 8);
-}
-
-// The bits of a float's significand, or of an integer's magnitude.
-int digits(ElementType type) {
-  switch (type) {
-    case boolean: return 1;
-    case bfloat16: return 8;
-    case float16: return 11;
-    case float32: return 24;
-    case float64: return 53;
-    default: return stored_bits(type) - is_signed_integer(type);
-  }
 }
 
 bool holds_all(ElementType wide, ElementType narrow) {

@@ -3,6 +3,7 @@
 
 #include "ir/convert.h"
 #include "kernels/linear/window.h"
+#include "optimizer/digits.h"
 #include "optimizer/rules/weights/layer.h"
 
 namespace onnxhone {
@@ -86,12 +87,8 @@ const Value& new_bias(Patch& patch, const Layer& layer, Numbers scale, const Val
 
 // Adding such a number and taking it away again is a way to round to whole numbers.
 bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
-  const int digits = type == ElementType::float64   ? 53
-                     : type == ElementType::float32 ? 24
-                     : type == ElementType::float16 ? 11
-                                                    : 8;
-  return std::ranges::any_of(shifts,
-                             [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits - 1); });
+  return std::ranges::any_of(
+      shifts, [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits(type) - 1); });
 }
 
 std::string_view obstacle(const Layer& layer, const Channels& channels, const ChannelMap& map) {
