@@ -78,6 +78,7 @@ class Series {
     Trial& trial = result_.trials.emplace_back(to_text(draw));
     if (finding.kind == Finding::Kind::differs) {
       result_.verdict = Verdict::different;
+      result_.witness = draw.feeds;
       result_.reason =
           text_of(sentence(finding.cause), draw.feeds.empty() ? "" : text_of("\nInputs: ", draw, "."));
     } else if (finding.kind == Finding::Kind::agrees) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "verify/inputs.h"
+#include "verify/layers/report.h"
 
 namespace onnxhone {
 
@@ -22,6 +23,8 @@ struct VerifyOptions {
   // If either is set, NumPy's rule |candidate - original| <= atol + rtol * |original| takes the place of the
   // error ratio, with 0 for the other.
   std::optional<double> rtol, atol;
+  // If set, the values within the graphs are compared too.
+  std::optional<LayerOptions> layers;
   // For each run.
   RunLimits limits = default_verify_limits;
   // Called as each run begins, with a few words on it and the share of the planned work that is done.
@@ -65,6 +68,10 @@ struct Verification {
   // The largest among `outputs`.
   double max_absolute_error = 0, max_relative_error = 0;
   std::optional<double> error_ratio;
+  // If they were asked for, and both models could be run.
+  std::optional<LayerReport> layers;
+  // If the verdict is `different`: the inputs that show it.
+  std::vector<NamedDatum> witness;
 };
 
 // Fails only on options that do not fit the original: see `check_input_spec`. Interfaces that differ are
