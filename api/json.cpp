@@ -36,15 +36,49 @@ Json output_json(const OutputError& output) {
           {"error_ratio", or_null(output.error_ratio)}};
 }
 
+Json distance_json(const std::optional<Distance>& distance) {
+  if (!distance) return {};
+  return {{"max_absolute_error", distance->max_absolute},
+          {"max_relative_error", distance->max_relative},
+          {"relative_rms", distance->relative_rms},
+          {"share_differing", distance->share_differing},
+          {"cosine", distance->cosine}};
+}
+
+Json layer_json(const Layer& layer) {
+  return {{"value", layer.value},
+          {"candidate_value", layer.candidate_value},
+          {"node", layer.node},
+          {"op_type", layer.op_type},
+          {"depth", layer.depth},
+          {"type", layer.type},
+          {"pairing", to_text(layer.pairing)},
+          {"axes", layer.axes},
+          {"status", to_text(layer.status)},
+          {"cause", or_null(layer.cause)},
+          {"accumulated", distance_json(layer.accumulated)},
+          {"local", distance_json(layer.local)},
+          {"error_ratio", or_null(layer.error_ratio)},
+          {"noise", or_null(layer.noise)},
+          {"nodes", layer.nodes},
+          {"candidate_nodes", layer.candidate_nodes},
+          {"values", layer.values}};
+}
+
 Json verification_json(const Verification& verification) {
   const auto if_compared = [&](double error) { return verification.outputs.empty() ? Json() : Json(error); };
+  const std::optional<LayerReport>& layers = verification.layers;
+  const Layer* first = layers ? layers->first_difference() : nullptr;
   return {{"verdict", to_text(verification.verdict)},
           {"reason", or_null(verification.reason)},
           {"max_absolute_error", if_compared(verification.max_absolute_error)},
           {"max_relative_error", if_compared(verification.max_relative_error)},
           {"error_ratio", or_null(verification.error_ratio)},
           {"outputs", list_of(verification.outputs, output_json)},
-          {"trials", list_of(verification.trials, trial_json)}};
+          {"trials", list_of(verification.trials, trial_json)},
+          {"first_difference", first ? layer_json(*first) : Json()},
+          {"layer_inputs", layers ? Json(layers->inputs) : Json()},
+          {"layers", layers ? list_of(layers->layers, layer_json) : Json()}};
 }
 
 Json range_json(const OpsetRange& range) {

@@ -3,6 +3,7 @@
 #include "api/json.h"
 #include "cli/console.h"
 #include "cli/format.h"
+#include "cli/layers.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
 #include "ir/load.h"
@@ -43,6 +44,8 @@ class Verify : public Command {
         with_common_options(
             {required_path("A", "The original model", original_),
              required_path("B", "The model to hold against it", candidate_),
+             {"--layers", "", "Compare the values within the graphs too, and name the first wrong layer",
+              [this](const std::string&) { compare_layers(); }},
              tolerance("--rtol",
                        "Demand |B - A| <= atol + rtol * |A|, in place of the measured rounding error",
                        options_.rtol),
@@ -59,13 +62,17 @@ class Verify : public Command {
     const Model original = load_model(original_), candidate = load_model(candidate_);
     const Verification verification = api::verify(original, candidate, options_);
     console.notes(verification.notes);
-    console.print(output_table(verification) + verdict_line(verification));
+    console.print(layer_table(verification) + output_table(verification) + verdict_line(verification));
     if (!verification.reason.empty()) console.print(text_of("reason: ", verification.reason, "\n"));
     console.report(api::to_json(verification));
     return exit_status(verification.verdict);
   }
 
  private:
+  void compare_layers() {
+    if (!options_.layers) options_.layers.emplace();
+  }
+
   std::string original_, candidate_;
   api::VerifyOptions options_;
 };
