@@ -115,6 +115,13 @@ Json explanation_json(const Explanation& explanation) {
           {"near_matches", list_of(explanation.near_matches, entry_json)}};
 }
 
+Json repair_json(const Repair& repair) {
+  return {{"rule", repair.ban.rule},
+          {"node", repair.node},
+          {"cause", repair.cause},
+          {"skip", ban_text(repair.ban)}};
+}
+
 Json profile_json(const ProfileEntry& profile) {
   return {{"name", profile.name}, {"summary", profile.summary}};
 }
@@ -140,6 +147,8 @@ std::string to_json(const OptimizeReport& report) {
                  {"ops_before", report.ops_before},
                  {"ops_after", report.ops_after},
                  {"rewrites", report.rewrites},
+                 {"repairs", list_of(report.repair.repairs, repair_json)},
+                 {"repair_failure", or_null(report.repair.failure)},
                  {"profile", report.profile},
                  {"explanation", report.explanation ? explanation_json(*report.explanation) : Json()},
                  {"bytes_before", report.bytes_before},

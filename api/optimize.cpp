@@ -6,11 +6,11 @@
 #include "api/inputs.h"
 #include "api/output_paths.h"
 #include "api/stopwatch.h"
+#include "api/verify.h"
 #include "interpreter/interpreter.h"
 #include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/mapped_file.h"
-#include "optimizer/opset/raise.h"
 #include "optimizer/selection.h"
 
 namespace onnxhone::api {
@@ -39,18 +39,35 @@ void check_none_is_frozen(const Model& model, const InputSpec& inputs) {
   }
 }
 
-void rewrite(Model& model, const Rules& rules, const OptimizeOptions& options, OptimizeReport& report) {
+// Adds to `bans` the entries of `skip` that are for one node.
+Rules choose_rules(const OptimizeOptions& options, std::vector<Ban>& bans) {
+  Strings skipped;
+  for (const std::string& entry : options.skip) {
+    Ban ban = parse_ban(entry);
+    if (!ban.site) {
+      skipped.push_back(entry);
+      continue;
+    }
+    require(has_rule(options.optimizer.rules ? *options.optimizer.rules : all_rules(), ban.rule),
+            "--skip: no rule is called ", quote(ban.rule), ". `onnxhone rules` lists them.");
+    bans.push_back(std::move(ban));
+  }
+  return select_rules(profile_named(options.profile), options.only, skipped);
+}
+
+Candidate rewrite(Model model, const Recipe& recipe, const OptimizeOptions& options, OptimizeReport& report) {
   options.announce("optimizing", 0);
   const Stopwatch stopwatch;
-  if (options.opset) model = raise_opset(std::move(model), *options.opset);
-  OptimizerOptions optimizer = options.optimizer;
-  optimizer.threads = options.threads;
-  if (!optimizer.rules) optimizer.rules = &rules;
-  const OptimizerResult result = onnxhone::optimize(model, optimizer);
+  Candidate candidate = make_candidate(std::move(model), recipe);
   report.optimize_ms = stopwatch.milliseconds();
+  return candidate;
+}
+
+void describe(const OptimizerResult& result, const OptimizeOptions& options, OptimizeReport& report) {
   for (const Rewrite& entry : result.log) ++report.rewrites[std::string(entry.rule)];
   if (options.explain) report.explanation = explain(result);
-  if (const int count = result.overridable_initializers; count > 0 && !optimizer.freeze_initializers) {
+  if (const int count = result.overridable_initializers;
+      count > 0 && !options.optimizer.freeze_initializers) {
     report.notes.push_back(
         text_of(count, count == 1 ? " initializer is also an input" : " initializers are also inputs",
                 ", which a caller may override. If none does, --freeze-initializers would do more."));
@@ -58,21 +75,33 @@ void rewrite(Model& model, const Rules& rules, const OptimizeOptions& options, O
   if (!result.converged) report.notes.emplace_back("The rules did not settle, so a second run may do more.");
 }
 
-void check(const Model& original, const Model& result, InputSpec inputs, const OptimizeOptions& options,
-           OptimizeReport& report) {
-  const auto progress = [&](std::string_view activity, double share_done) {
+onnxhone::VerifyOptions verify_options(InputSpec inputs, const OptimizeOptions& options) {
+  const auto progress = [&options](std::string_view activity, double share_done) {
     options.announce(activity, verifying_begins + share_done * (writing_begins - verifying_begins));
   };
-  VerifyOptions settings{.inputs = std::move(inputs), .threads = options.threads, .progress = progress};
+  onnxhone::VerifyOptions settings{.inputs = std::move(inputs),
+                                   .threads = options.threads,
+                                   .layers = options.layers,
+                                   .progress = progress};
   if (profile_named(options.profile).accuracy == Accuracy::exact) {
     settings.rtol = settings.atol = 0;
     // Folding uses these loops, also for what the original computes from shapes as it runs.
     settings.isa = tuned::Isa::baseline;
   }
+  return settings;
+}
+
+void check(const Model& original, Candidate& candidate, const Recipe& recipe,
+           onnxhone::VerifyOptions settings, const OptimizeOptions& options, OptimizeReport& report) {
   const Stopwatch stopwatch;
-  report.verification = onnxhone::verify(original, result, settings);
+  report.verification = verify_candidate(original, candidate, settings);
+  if (options.repair && report.verification.verdict == Verdict::different) {
+    // How long a repair takes is not known beforehand, so the share stands still.
+    settings.progress = [&](std::string_view, double) { options.announce("repairing", writing_begins); };
+    report.repair = repair(original, recipe, settings, candidate, report.verification);
+  }
+  name_layer_nodes(original, report.verification);
   report.verify_ms = stopwatch.milliseconds();
-  report.notes.insert(report.notes.end(), report.verification.notes.begin(), report.verification.notes.end());
 }
 
 }  // namespace
@@ -80,29 +109,36 @@ void check(const Model& original, const Model& result, InputSpec inputs, const O
 Optimized optimize(Model model, const OptimizeOptions& options) {
   require(options.verify || !options.require_verified,
           "--no-verify and --require-verified exclude each other.");
-  const Rules rules = select_rules(profile_named(options.profile), options.only, options.skip);
+  require(options.verify || !options.layers, "--no-verify and --layers exclude each other.");
+  Recipe recipe{.opset = options.opset, .optimizer = options.optimizer};
+  recipe.optimizer.threads = options.threads;
+  recipe.optimizer.trace_values = options.layers.has_value();
+  const Rules rules = choose_rules(options, recipe.optimizer.bans);
+  if (!recipe.optimizer.rules) recipe.optimizer.rules = &rules;
   OptimizeReport report{
       .ops_before = ops_of(model), .profile = options.profile, .bytes_before = file_bytes(model)};
   InputSpec inputs = read_inputs(model, options.inputs, report.notes);
   if (options.optimizer.freeze_initializers) check_none_is_frozen(model, inputs);
   const bool fixes_sizes = fix_sizes(model, inputs);
 
+  Candidate candidate;
   if (options.verify) {
     // The copy is the one to change, so that the verdict covers the copying too.
-    const Model original = std::exchange(model, clone(model));
-    rewrite(model, rules, options, report);
-    check(original, model, std::move(inputs), options, report);
+    candidate = rewrite(clone(model), recipe, options, report);
+    check(model, candidate, recipe, verify_options(std::move(inputs), options), options, report);
   } else {
-    rewrite(model, rules, options, report);
+    candidate = rewrite(std::move(model), recipe, options, report);
     report.verification.reason = "--no-verify was given.";
   }
-  if (fixes_sizes) declare_constant_output_sizes(model);
-  report.ops_after = ops_of(model);
+  describe(candidate.result, options, report);
+  report.notes.insert(report.notes.end(), report.verification.notes.begin(), report.verification.notes.end());
+  if (fixes_sizes) declare_constant_output_sizes(candidate.model);
+  report.ops_after = ops_of(candidate.model);
 
   const Verdict verdict = report.verification.verdict;
   report.accepted = options.require_verified ? verdict == Verdict::equal : verdict != Verdict::different;
   if (!report.accepted) return {.report = std::move(report)};
-  return {.model = std::move(model), .report = std::move(report)};
+  return {.model = std::move(candidate.model), .report = std::move(report)};
 }
 
 OptimizeReport optimize_file(const std::string& input_path, const std::string& output_path,

@@ -2,6 +2,7 @@
 
 #include "api/explanation.h"
 #include "api/options.h"
+#include "api/repair.h"
 #include "ir/save.h"
 #include "ir/traversal.h"
 #include "optimizer/optimize.h"
@@ -15,7 +16,8 @@ struct OptimizeOptions : CommonOptions {
   // here.
   OptimizerOptions optimizer;
   std::string profile = "default";
-  // Names of rules or families. An empty `only` stands for all of the profile.
+  // Names of rules or families. An empty `only` stands for all of the profile. `skip` also takes
+  // RULE@SITE, for one node.
   Strings only, skip;
   bool explain = false;
   // Raise the model to this opset of ai.onnx before the rules run.
@@ -23,12 +25,18 @@ struct OptimizeOptions : CommonOptions {
   bool verify = true;
   // Reject a result that could not be checked, as well as one that is different.
   bool require_verified = false;
+  // If set, the values within the graphs are compared too. Its `aliases` come from the rewrites.
+  std::optional<LayerOptions> layers;
+  // If the result is different, find the faulty rewrites and do without them.
+  bool repair = true;
 };
 
 struct OptimizeReport {
   // Whether the result is handed out. One that is different never is.
   bool accepted = false;
+  // Of the last result, if there were repairs. So are the counts below.
   Verification verification;
+  RepairReport repair;
   // Local functions count once each, however often they are called.
   OpCounts ops_before, ops_after;
   // How often each rule fired.
@@ -41,7 +49,7 @@ struct OptimizeReport {
   // Set by `optimize_file`, if it wrote the result.
   std::optional<SavedModel> saved;
   double optimize_ms = 0;
-  // Nothing if verification was turned off.
+  // Nothing if verification was turned off. It takes in the time of any repairs.
   std::optional<double> verify_ms;
   // Those of the verification too.
   Strings notes;

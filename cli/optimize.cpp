@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/explanation.h"
 #include "cli/format.h"
+#include "cli/layers.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
 
@@ -16,7 +17,8 @@ constexpr const char* epilogue = R"(Examples:
   onnxhone optimize model.onnx -o optimized.onnx --dim batch=1 --explain
 
 --dim and --input-shape also fix those sizes in the result.
-A result that is different is never written. One that could not be checked is written, with a warning.
+If the result is different, the faulty rewrite is found and left out.
+A result that stays different is never written. One that could not be checked is written, with a warning.
 Exit status: 0 written, 1 different, 2 bad input or usage, 3 not checked and --require-verified given.)";
 
 struct Tally {
@@ -73,6 +75,7 @@ class Optimize : public Command {
     const auto set_max_growth = [this](const std::string& text) {
       options_.optimizer.max_growth = parse_integer(text, 0);
     };
+    const auto set_layers = [this](const std::string&) { options_.layers.emplace(); };
     const auto set_opset = [this](const std::string& text) {
       options_.opset = static_cast<int>(parse_integer(text, 1, latest_opset));
     };
@@ -84,6 +87,9 @@ class Optimize : public Command {
              flag("--no-verify", "Do not run the two models", options_.verify, false),
              flag("--require-verified", "Write nothing unless the verdict is equal",
                   options_.require_verified),
+             {"--layers", "", "Verify the values within the graphs too", set_layers},
+             flag("--no-repair", "Do not search for the rewrite that makes the result different",
+                  options_.repair, false),
              {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},
              {"--profile", "NAME", "The rules: default, or exact for those that keep every bit",
               [this](const std::string& text) { options_.profile = text; }},
@@ -106,8 +112,10 @@ class Optimize : public Command {
     options_.progress = console.progress();
     const api::OptimizeReport report = api::optimize_file(input_, output_, options_, save_options_);
     if (report.explanation) console.print(explanation_text(*report.explanation));
+    console.print(layer_table(report.verification));
     console.print(text_of(comparison(report), "\n", timing(report), destination(report)));
     console.notes(report.notes);
+    if (!report.repair.repairs.empty()) console.warning(api::repairs_text(report.repair));
     console.print(verdict_line(report.verification));
     account_for_verdict(report, console);
     console.report(api::to_json(report));
@@ -126,8 +134,10 @@ class Optimize : public Command {
     const Verification& verification = report.verification;
     if (verification.verdict == Verdict::equal || !options_.verify) return;
     if (verification.verdict == Verdict::different) {
-      console.error(text_of("the result differs from the original, and was not written: ",
-                            verification.reason, "\nThis is a bug in onnxhone. Please report it."));
+      const std::string& failure = report.repair.failure;
+      console.error(
+          text_of("the result differs from the original, and was not written: ", verification.reason, "\n",
+                  failure, failure.empty() ? "" : "\n", "This is a bug in onnxhone. Please report it."));
     } else if (report.accepted) {
       console.warning("the result was written, but could not be checked: " + verification.reason);
     } else {

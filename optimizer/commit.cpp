@@ -305,9 +305,7 @@ void Commit::substitute(const Patch::Replacement& replacement, Changes& changes)
   Value& with = graph_.edit(*replacement.with);
   const bool inherits = with.name == Patch::unnamed && is_new(with);
   if (is_new(with)) with.fact = combined(std::move(with.fact), old.fact);
-  if (!inherits)
-    changes.aliases.push_back(old.is_output() ? Rewrite::Alias{with.name, old.name}
-                                              : Rewrite::Alias{old.name, with.name});
+  changes.replaced.emplace_back(&old, &with);
   if (inherits || old.is_output()) {
     with.name = old.name;
     with.stored.type = old.stored.type;

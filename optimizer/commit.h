@@ -2,9 +2,9 @@
 
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
-#include "optimizer/optimize.h"
 #include "optimizer/patch.h"
 
 namespace onnxhone {
@@ -16,7 +16,8 @@ struct Changes {
   std::vector<const Node*> rewired;
   // Values that lost a reader and are still there.
   Values relieved;
-  std::vector<Rewrite::Alias> aliases;
+  // Each old value, and the one that stands for it now.
+  std::vector<std::pair<const Value*, const Value*>> replaced;
 };
 
 // The only code that changes a graph under optimization.

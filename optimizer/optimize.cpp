@@ -30,6 +30,27 @@ void remove_uncalled_functions(Model& model) {
                 [&](const Function& function) { return !called.contains(function.body.get()); });
 }
 
+using NamedValues = std::vector<std::pair<std::string, const Value*>>;
+
+NamedValues results_of_nodes(const Graph& graph) {
+  NamedValues results;
+  for (const Node& node : graph.nodes()) {
+    for (const Value* output : node.outputs()) {
+      if (!output->name.empty()) results.emplace_back(output->name, output);
+    }
+  }
+  return results;
+}
+
+std::map<std::string, std::string> aliases_of(const NamedValues& originals, Rewriter& rewriter) {
+  std::map<std::string, std::string> aliases;
+  for (const auto& [name, value] : originals) {
+    const Value& heir = rewriter.heir_of(*value);
+    if (heir.is_used() && heir.name != name) aliases.emplace(name, heir.name);
+  }
+  return aliases;
+}
+
 }  // namespace
 
 OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
@@ -46,14 +67,17 @@ OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
   Workspace workspace(model, options);
   workspace.inference.infer_model();
   find_least_sizes(graph, workspace.inference);
+  const NamedValues originals = options.trace_values ? results_of_nodes(graph) : NamedValues();
+  Rewriter rewriter(workspace, rules);
   do {
-    Rewriter(workspace, rules).run(result);
+    rewriter.run(result);
   } while (result.converged && find_least_sizes(graph, workspace.inference));
 
   graph.sweep();
   remove_uncalled_functions(model);
   store_inferred_types(model);
   settle_names(model);
+  result.aliases = aliases_of(originals, rewriter);
   return result;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +11,16 @@ namespace onnxhone {
 
 struct Rule;
 
+// Tells a node from the others, whatever its name. A node of the given model has its position. A new node's
+// follows from the rewrite that made it, so it is the same in a run that leaves out unrelated rewrites.
+using Site = uint32_t;
+
+// Keeps a rule from one node or, without a site, from all.
+struct Ban {
+  std::string rule;
+  std::optional<Site> site;
+};
+
 struct OptimizerOptions {
   // The most bytes by which one rewrite may grow the file.
   int64_t max_growth = 1 << 20;
@@ -17,19 +29,18 @@ struct OptimizerOptions {
   int threads = 0;
   // Null for the default rules.
   const std::vector<Rule>* rules = nullptr;
+  std::vector<Ban> bans;
+  // Stop after so many. They are the first of those that a whole run makes.
+  size_t max_rewrites = SIZE_MAX;
+  // Whether to fill `OptimizerResult::aliases`.
+  bool trace_values = false;
 };
 
 struct Rewrite {
-  // A value called `before` became one called `after`, with the same content.
-  struct Alias {
-    std::string before, after;
-  };
-
   std::string_view rule;
   // The node that the rule matched on.
   std::string node;
-  // A new value takes the name of the one it replaces, so only the other cases are listed.
-  std::vector<Alias> aliases;
+  Site site = 0;
 };
 
 // A rule that found its pattern in the final graph, and the condition that was not met.
@@ -42,6 +53,8 @@ struct NearMatch {
 struct OptimizerResult {
   std::vector<Rewrite> log;
   std::vector<NearMatch> near_matches;
+  // For each result of a node of the main graph whose content lives on under another name: that name.
+  std::map<std::string, std::string> aliases;
   // Those that `freeze_initializers` would have made constants.
   int overridable_initializers = 0;
   // False if rules kept undoing each other until the rewriter gave up. The model is right all the same.

@@ -27,6 +27,14 @@ bool is_shown_to_fail(const Node& node, Inference& inference) {
   }
 }
 
+// The site of the n-th node that a rewrite at `parent` adds. The top bit sets it apart from positions. Where
+// two nodes share a site by chance, a ban covers both, which does no harm.
+Site descendant(Site parent, uint32_t n) {
+  // 2^64 over the golden ratio: the top bits of a product with it depend on all bits of the other factor.
+  constexpr uint64_t spread = 0x9E3779B97F4A7C15;
+  return static_cast<Site>((uint64_t{n} << 32 | parent) * spread >> 32) | Site{1} << 31;
+}
+
 }  // namespace
 
 Rewriter::Rewriter(Workspace& workspace, const Rules& rules) : workspace_(workspace), worklists_(1) {
@@ -41,6 +49,8 @@ Rewriter::Rewriter(Workspace& workspace, const Rules& rules) : workspace_(worksp
     }
   }
   marks_.reserve(workspace.model.graph->nodes().size());
+  Site position = 0;
+  for_each_node(*workspace.model.graph, [&](const Node& node) { marks_[&node].site = position++; });
 }
 
 void Rewriter::run(OptimizerResult& result) {
@@ -52,11 +62,19 @@ void Rewriter::run(OptimizerResult& result) {
     before = result.log.size();
     result.near_matches.clear();
     for_each_node(graph, [&](const Node& node) { push(node); });
-    while (visit_next(result)) {
+    while (result.log.size() < workspace_.options.max_rewrites && visit_next(result)) {
       result.converged = result.log.size() < budget;
       if (!result.converged) return;
     }
   }
+}
+
+const Value& Rewriter::heir_of(const Value& value) {
+  const Value* last = &value;
+  while (heirs_.contains(last)) last = heirs_[last];
+  // Shortens the chain for the other values that lead into it.
+  for (const Value* link = &value; link != last;) link = std::exchange(heirs_[link], last);
+  return *last;
 }
 
 bool Rewriter::visit_next(OptimizerResult& result) {
@@ -77,7 +95,7 @@ bool Rewriter::visit_next(OptimizerResult& result) {
 }
 
 bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& result) {
-  if (node.output_count() == 0) return false;
+  if (node.output_count() == 0 || is_banned(rule, node)) return false;
   const auto note = [&](std::string_view reason) {
     result.near_matches.push_back({rule.name, to_text(node), std::string(reason)});
     return false;
@@ -93,12 +111,39 @@ bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& res
   } catch (const std::bad_alloc&) {
     return note("there is not enough memory");
   }
-  result.log.push_back({rule.name, to_text(node)});
-  Changes changes = commit->apply();
+  result.log.push_back({rule.name, to_text(node), marks_[&node].site});
+  const Changes changes = commit->apply();
+  record(changes, node);
   follow(changes);
   push(node);
-  result.log.back().aliases = std::move(changes.aliases);
   return true;
+}
+
+bool Rewriter::is_banned(const Rule& rule, const Node& node) const {
+  return std::ranges::any_of(workspace_.options.bans, [&](const Ban& ban) {
+    return ban.rule == rule.name && (!ban.site || *ban.site == marks_.at(&node).site);
+  });
+}
+
+// Notes where the new nodes and values come from.
+void Rewriter::record(const Changes& changes, const Node& root) {
+  const Site parent = marks_[&root].site;
+  uint32_t count = 0;
+  const auto place = [&](const Node& node) { marks_[&node].site = descendant(parent, ++count); };
+  for (const Node* node : changes.added) {
+    place(*node);
+    for (const Graph* body : node->bodies()) for_each_node(*body, place);
+  }
+  // A changed copy of the root is the same node to a ban.
+  const auto copy = std::ranges::find(changes.added, root.op(), &Node::op);
+  if (copy != changes.added.end() && !root.is_attached()) marks_[*copy].site = parent;
+
+  if (!workspace_.options.trace_values) return;
+  for (const auto& [old, with] : changes.replaced) {
+    heirs_[old] = with;
+    // A replaced result of a node that stayed may come into use again.
+    heirs_.erase(with);
+  }
 }
 
 void Rewriter::refresh_facts(const Node& node) {

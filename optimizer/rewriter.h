@@ -19,7 +19,11 @@ class Rewriter {
   // The model's facts must be inferred.
   Rewriter(Workspace& workspace, const Rules& rules);
 
+  // May be called again, once more is known about the model.
   void run(OptimizerResult& result);
+
+  // The last in the chain of values that took the place of `value`, or `value` itself. Needs `trace_values`.
+  const Value& heir_of(const Value& value);
 
  private:
   struct Worklist {
@@ -31,10 +35,13 @@ class Rewriter {
     uint32_t queued = 0;
     // The facts of its inputs have changed.
     bool stale = false;
+    Site site = 0;
   };
 
   bool visit_next(OptimizerResult& result);
   bool try_rule(const Rule& rule, const Node& node, OptimizerResult& result);
+  bool is_banned(const Rule& rule, const Node& node) const;
+  void record(const Changes& changes, const Node& root);
   void refresh_facts(const Node& node);
   void follow(const Changes& changes);
   void push(const Node& node);
@@ -46,6 +53,7 @@ class Rewriter {
   // By stage.
   std::vector<Worklist> worklists_;
   std::unordered_map<const Node*, Marks> marks_;
+  std::unordered_map<const Value*, const Value*> heirs_;
 };
 
 }  // namespace onnxhone

@@ -46,6 +46,7 @@ TEST_CASE("a result that is different is neither handed out nor written") {
   const Rules rules{{"break-relu", "", {Op::Relu}, break_relu, Stage::clean, Accuracy::exact}};
   api::OptimizeOptions options;
   options.optimizer.rules = &rules;
+  options.repair = false;
 
   const auto [model, report] = api::optimize(rectifier(), options);
   CHECK(report.rewrites.at("break-relu") == 1);
@@ -65,6 +66,7 @@ TEST_CASE("the exact profile allows no rounding") {
   const auto verdict_under = [&](std::string profile) {
     api::OptimizeOptions options;
     options.optimizer.rules = &rules;
+    options.repair = false;
     options.profile = std::move(profile);
     Model model = snippet(17, "y = Div(x, three)", "float[64] x, float three = {3}");
     return to_text(api::optimize(std::move(model), options).report.verification.verdict);

@@ -17,7 +17,7 @@ Model model_of(std::string_view graph) {
 
 OptimizerResult apply_on(Op root, Apply apply, Model& model) {
   const Rules rules{{"probe", "", {root}, apply, Stage::clean, Accuracy::exact}};
-  return optimize(model, {.rules = &rules});
+  return optimize(model, {.rules = &rules, .trace_values = true});
 }
 
 // As in: a=Relu(x) y=Neg(a)
@@ -29,6 +29,39 @@ std::string nodes_of(const Model& model) {
     lines.push_back(text_of(node.output().name, "=", node.op_type(), "(", join(inputs, ","), ")"));
   }
   return join(lines, " ");
+}
+
+// As in: b>a c>y
+std::string aliases_in(std::string_view graph) {
+  Model model = model_of(graph);
+  Strings pairs;
+  for (const auto& [before, after] : optimize(model, {.trace_values = true}).aliases)
+    pairs.push_back(text_of(before, ">", after));
+  return join(pairs, " ");
+}
+
+Outcome neg_to_sin(const Node& node, Patch& patch) {
+  return patch.replace(node, patch.add(Op::Sin, {node.input(0)}));
+}
+
+Outcome sin_to_cos(const Node& node, Patch& patch) {
+  return patch.replace(node, patch.add(Op::Cos, {node.input(0)}));
+}
+
+struct Run {
+  std::string nodes;
+  std::vector<Rewrite> log;
+};
+
+// Turns two Negs of one name into Sin, and then into Cos.
+Run run_in_two_steps(OptimizerOptions options) {
+  const Rules rules{{"first", "", {Op::Neg}, neg_to_sin, Stage::clean, Accuracy::exact},
+                    {"second", "", {Op::Sin}, sin_to_cos, Stage::clean, Accuracy::exact}};
+  options.rules = &rules;
+  Model model = model_of("g (float[2] x) => (float[2] y) { a = Neg(x) y = Neg(a) }");
+  for (const Node& node : model.graph->nodes()) model.graph->edit(node).name = "twin";
+  const OptimizerResult result = optimize(model, options);
+  return {nodes_of(model), result.log};
 }
 
 // The reason for which the patch on the Neg is refused. The model must be as if no rule had run.
@@ -112,20 +145,58 @@ TEST_CASE("a new value takes the name of the one that it replaces, and new const
   CHECK(nodes_of(model) == "a=Mul(x,a_1) y=Exp(a)");
   REQUIRE(model.graph->initializers().size() == 1);
   CHECK(identical(*model.graph->initializers()[0]->constant(), Tensor::scalar(-1.0F)));
-  REQUIRE(result.log.size() == 1);
-  CHECK(result.log[0].aliases.empty());
+  CHECK(result.log.size() == 1);
+  CHECK(result.aliases.empty());
 }
 
-TEST_CASE("the log says which value stands for which") {
-  Model model =
-      model_of("g (float[2] x) => (float[2] y) { a = Neg(x) b = Identity(a) c = Exp(b) y = Identity(c) }");
-  const OptimizerResult result = optimize(model);
-  CHECK(nodes_of(model) == "a=Neg(x) y=Exp(a)");
-  Strings aliases;
-  for (const Rewrite& rewrite : result.log) {
-    for (const auto& [before, after] : rewrite.aliases) aliases.push_back(text_of(before, ">", after));
-  }
-  CHECK(join(aliases, " ") == "b>a c>y");
+TEST_CASE("the result says which value stands for which") {
+  CHECK(aliases_in(
+            "g (float[2] x) => (float[2] y) { a = Neg(x) b = Identity(a) c = Exp(b) y = Identity(c) }") ==
+        "b>a c>y");
+  // b gives way to a, which then takes the name of the output.
+  CHECK(aliases_in("g (float[2] x) => (float[2] y) { a = Exp(x) b = Identity(a) y = Identity(b) }") ==
+        "a>y b>y");
+  // Nothing stands for a, so nothing does for b.
+  CHECK(aliases_in("g (float[2] x) => (float[2] y) { a = Neg(x) b = Identity(a) c = Neg(b) y = Exp(c) }") ==
+        "c>x");
+}
+
+TEST_CASE("a value of a body is not taken for its namesake in the main graph") {
+  CHECK(aliases_in(R"(g (float[2] x, bool c) => (float[2] y) {
+    r = If(c) <then_branch = t () => (float[2] u) { a = Identity(x) u = Exp(a) },
+               else_branch = e () => (float[2] v) { v = Sin(x) }>
+    a = Cos(r)
+    y = Tan(a)
+  })") == "");
+}
+
+TEST_CASE("the rewriter stops after the n-th rewrite") {
+  CHECK(run_in_two_steps({.max_rewrites = 0}).nodes == "a=Neg(x) y=Neg(a)");
+  CHECK(run_in_two_steps({.max_rewrites = 1}).nodes == "a=Sin(x) y=Neg(a)");
+  CHECK(run_in_two_steps({.max_rewrites = 3}).nodes == "a=Cos(x) y=Sin(a)");
+  CHECK(run_in_two_steps({.max_rewrites = 9}).nodes == "a=Cos(x) y=Cos(a)");
+}
+
+TEST_CASE("a ban finds its node, old or new, whatever the names and the other bans") {
+  const std::vector<Rewrite> log = run_in_two_steps({}).log;
+  REQUIRE(log.size() == 4);
+  const Ban on_old{"first", log[0].site}, on_new{"second", log[3].site};
+  CHECK(run_in_two_steps({.bans = {on_old}}).nodes == "a=Neg(x) y=Cos(a)");
+  CHECK(run_in_two_steps({.bans = {on_new}}).nodes == "a=Cos(x) y=Sin(a)");
+  CHECK(run_in_two_steps({.bans = {on_old, on_new}}).nodes == "a=Neg(x) y=Sin(a)");
+  CHECK(run_in_two_steps({.bans = {Ban{"second"}}}).nodes == "a=Sin(x) y=Sin(a)");
+}
+
+TEST_CASE("a ban passes to a changed copy of its node") {
+  const Apply skip_abs = [](const Node& node, Patch& patch) {
+    const Node* abs = node.input(0).producer_if(Op::Abs);
+    return abs ? patch.replace(node, patch.copy(node, 0, abs->input(0))) : no_match;
+  };
+  const Rules rules{{"banned", "", {Op::Neg}, neg_to_sin, Stage::clean, Accuracy::exact},
+                    {"skip-abs", "", {Op::Neg}, skip_abs, Stage::clean, Accuracy::exact}};
+  Model model = model_of("g (float[2] x) => (float[2] y) { a = Abs(x) y = Neg(a) }");
+  optimize(model, {.rules = &rules, .bans = {{"banned", 1}}});
+  CHECK(nodes_of(model) == "y=Neg(x)");
 }
 
 TEST_CASE("a rule that never settles is stopped") {
