@@ -25,6 +25,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(indicators REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
+include(cmake/html_page.cmake)
 include(cmake/layers.cmake)
 include(cmake/tuned_loops.cmake)
 
@@ -35,6 +36,7 @@ onnxhone_layer(interpreter PUBLIC onnxhone_kernels)
 onnxhone_layer(optimizer PUBLIC onnxhone_interpreter)
 onnxhone_layer(verify PUBLIC onnxhone_interpreter)
 onnxhone_layer(api PUBLIC onnxhone_optimizer onnxhone_verify PRIVATE nlohmann_json::nlohmann_json)
+onnxhone_add_html_page(onnxhone_api)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(onnxhone ${cli_sources})

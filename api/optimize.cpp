@@ -19,13 +19,6 @@ namespace {
 // The shares of the whole flow that are done when these steps begin.
 constexpr double verifying_begins = 0.2, writing_begins = 0.9;
 
-OpCounts ops_of(const Model& model) {
-  OpCounts counts;
-  count_ops(*model.graph, counts);
-  for (const Function& function : model.functions) count_ops(*function.body, counts);
-  return counts;
-}
-
 int64_t file_bytes(const Model& model) {
   int64_t bytes = 0;
   for (const auto& file : model.files) bytes += std::ssize(file->bytes());
@@ -102,9 +95,17 @@ void check(const Model& original, Candidate& candidate, const Recipe& recipe,
   }
   name_layer_nodes(original, report.verification);
   report.verify_ms = stopwatch.milliseconds();
+  report.neighbourhood = neighbourhood_of(report.verification, original, &candidate.model);
 }
 
 }  // namespace
+
+OpCounts ops_of(const Model& model) {
+  OpCounts counts;
+  count_ops(*model.graph, counts);
+  for (const Function& function : model.functions) count_ops(*function.body, counts);
+  return counts;
+}
 
 Optimized optimize(Model model, const OptimizeOptions& options) {
   require(options.verify || !options.require_verified,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/explanation.h"
+#include "api/html/neighbourhood.h"
 #include "api/options.h"
 #include "api/repair.h"
 #include "ir/save.h"
@@ -37,7 +38,8 @@ struct OptimizeReport {
   // Of the last result, if there were repairs. So are the counts below.
   Verification verification;
   RepairReport repair;
-  // Local functions count once each, however often they are called.
+  // Only if a layer differs.
+  std::optional<Neighbourhood> neighbourhood;
   OpCounts ops_before, ops_after;
   // How often each rule fired.
   std::map<std::string, int64_t> rewrites;
@@ -60,6 +62,9 @@ struct Optimized {
   std::optional<Model> model;
   OptimizeReport report;
 };
+
+// Local functions count once each, however often they are called.
+OpCounts ops_of(const Model& model);
 
 // Optimizes the model, and verifies the result against it.
 Optimized optimize(Model model, const OptimizeOptions& options = {});

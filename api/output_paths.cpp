@@ -34,4 +34,12 @@ void check_output_folder(const std::string& path) {
   check_output_file(first);
 }
 
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code error;
+  const auto resolve = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path), error);
+  };
+  return resolve(a) == resolve(b) && !error;
+}
+
 }  // namespace onnxhone::api

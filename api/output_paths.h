@@ -9,4 +9,7 @@ void check_output_file(const std::string& path);
 // The folder need not exist yet.
 void check_output_folder(const std::string& path);
 
+// Neither needs to exist.
+bool is_same_file(const std::string& a, const std::string& b);
+
 }  // namespace onnxhone::api

@@ -1,7 +1,5 @@
 #include "cli/console.h"
 
-#include <filesystem>
-
 #include <unistd.h>
 
 #include "api/output_paths.h"
@@ -13,15 +11,6 @@ namespace onnxhone::cli {
 namespace {
 
 bool is_standard_output(const std::string& path) { return path == standard_output; }
-
-// Neither needs to exist.
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code error;
-  const auto resolve = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path), error);
-  };
-  return resolve(a) == resolve(b) && !error;
-}
 
 std::string printable_lines(std::string_view text) {
   std::string result;
@@ -41,7 +30,7 @@ Console::Console(std::string json_path, std::span<const std::string> paths)
   if (claims > 0) summary_stream_ = stderr;
   if (json_path_.empty() || is_standard_output(json_path_)) return;
   for (const std::string& path : paths) {
-    require(!is_same_file(json_path_, path), "--json would overwrite ", printable(path),
+    require(!api::is_same_file(json_path_, path), "--json would overwrite ", printable(path),
             ". Name another file.");
   }
   api::check_output_file(json_path_);

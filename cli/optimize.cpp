@@ -1,9 +1,11 @@
 #include "api/optimize.h"
 
+#include "api/html/page.h"
 #include "api/json.h"
 #include "cli/console.h"
 #include "cli/explanation.h"
 #include "cli/format.h"
+#include "cli/html_file.h"
 #include "cli/layers.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
@@ -88,6 +90,7 @@ class Optimize : public Command {
              flag("--require-verified", "Write nothing unless the verdict is equal",
                   options_.require_verified),
              {"--layers", "", "Verify the values within the graphs too", set_layers},
+             html_.option(),
              flag("--no-repair", "Do not search for the rewrite that makes the result different",
                   options_.repair, false),
              {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},
@@ -106,14 +109,19 @@ class Optimize : public Command {
             options_)};
   }
 
-  std::vector<std::string> paths() const override { return with_input_paths({input_, output_}, options_); }
+  std::vector<std::string> paths() const override {
+    return html_.added_to(with_input_paths({input_, output_, output_ + ".data"}, options_));
+  }
 
   ExitStatus execute(Console& console) override {
+    html_.check(paths());
+    if (html_ && options_.verify) options_.layers = {.measure_noise = true};
     options_.progress = console.progress();
     const api::OptimizeReport report = api::optimize_file(input_, output_, options_, save_options_);
     if (report.explanation) console.print(explanation_text(*report.explanation));
     console.print(layer_table(report.verification));
     console.print(text_of(comparison(report), "\n", timing(report), destination(report)));
+    if (html_) html_.write(api::to_html(report, {input_, output_}), console);
     console.notes(report.notes);
     if (!report.repair.repairs.empty()) console.warning(api::repairs_text(report.repair));
     console.print(verdict_line(report.verification));
@@ -148,6 +156,7 @@ class Optimize : public Command {
   std::string input_, output_;
   api::OptimizeOptions options_;
   SaveOptions save_options_;
+  HtmlFile html_;
 };
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "api/verify.h"
 
+#include "api/html/page.h"
 #include "api/json.h"
 #include "cli/console.h"
 #include "cli/format.h"
+#include "cli/html_file.h"
 #include "cli/layers.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
@@ -46,6 +48,7 @@ class Verify : public Command {
              required_path("B", "The model to hold against it", candidate_),
              {"--layers", "", "Compare the values within the graphs too, and name the first wrong layer",
               [this](const std::string&) { compare_layers(); }},
+             html_.option(),
              tolerance("--rtol",
                        "Demand |B - A| <= atol + rtol * |A|, in place of the measured rounding error",
                        options_.rtol),
@@ -54,13 +57,20 @@ class Verify : public Command {
   }
 
   std::vector<std::string> paths() const override {
-    return with_input_paths({original_, candidate_}, options_);
+    return html_.added_to(with_input_paths({original_, candidate_}, options_));
   }
 
   ExitStatus execute(Console& console) override {
+    html_.check(paths());
+    if (html_) {
+      compare_layers();
+      options_.layers->measure_noise = true;
+    }
     options_.progress = console.progress();
     const Model original = load_model(original_), candidate = load_model(candidate_);
     const Verification verification = api::verify(original, candidate, options_);
+    if (html_)
+      html_.write(api::to_html(verification, original, &candidate, {original_, candidate_}), console);
     console.notes(verification.notes);
     console.print(layer_table(verification) + output_table(verification) + verdict_line(verification));
     if (!verification.reason.empty()) console.print(text_of("reason: ", verification.reason, "\n"));
@@ -75,6 +85,7 @@ class Verify : public Command {
 
   std::string original_, candidate_;
   api::VerifyOptions options_;
+  HtmlFile html_;
 };
 
 }  // namespace

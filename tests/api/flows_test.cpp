@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "api/bench.h"
+#include "api/html/page.h"
 #include "api/optimize.h"
 #include "api/run.h"
 #include "ir/load.h"
@@ -59,6 +60,22 @@ TEST_CASE("a result that is different is neither handed out nor written") {
   CHECK_FALSE(api::optimize_file(path, path, options).saved.has_value());
   CHECK(serialize_model(load_model(path)) == serialize_model(rectifier()));
   std::filesystem::remove(path);
+}
+
+TEST_CASE("the page of a rejected result shows the wrong layer in both graphs") {
+  const Rules rules{{"break-relu", "", {Op::Relu}, break_relu, Stage::clean, Accuracy::exact}};
+  api::OptimizeOptions options;
+  options.optimizer.rules = &rules;
+  options.repair = false;
+  options.layers.emplace();
+
+  const api::OptimizeReport report = api::optimize(rectifier(), options).report;
+  REQUIRE(report.neighbourhood.has_value());
+  CHECK(report.neighbourhood->original.boxes.back().op_type == "Relu");
+  CHECK(report.neighbourhood->candidate.boxes.back().op_type == "Abs");
+  const std::string page = api::to_html(report, {"in", "out"});
+  CHECK(page.find(R"("accepted":false)") != std::string::npos);
+  CHECK(page.find(R"("op":"Abs","role":"unmatched")") != std::string::npos);
 }
 
 TEST_CASE("the exact profile allows no rounding") {
