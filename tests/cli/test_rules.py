@@ -58,6 +58,8 @@ def test_list_gives_families_formulas_and_profiles(onnxhone):
         ("", {"Transpose": 1}),
         ("--skip swap-branches", {"Transpose": 1, "Not": 1}),
         ("--skip control,remove-no-op --only cleanup,control", {"Transpose": 2, "Not": 1, "Identity": 1}),
+        ("--skip remove-no-op@0", {"Transpose": 1, "Identity": 1}),
+        ("--skip remove-no-op@1", {"Transpose": 1}),
         ("--only control", {"Transpose": 2, "Identity": 1}),
         ("--only swap-branches --only remove-no-op", {"Transpose": 2}),
     ],
@@ -78,6 +80,8 @@ def test_skip_and_only_take_rules_and_families(onnxhone, flags, left):
         ("--only invariants", 'Did you mean "hoist-invariants"?'),
         ("--skip qqq", '"qqq". `onnxhone rules` lists them.'),
         ("--skip cleanup,", 'no rule or family is called "". `onnxhone rules`'),
+        ("--skip cleanup@1", 'no rule is called "cleanup"'),
+        ("--skip remove-no-op@same", "must be RULE, or RULE@SITE"),
         ("--profile exakt", 'Did you mean "exact"? The profiles are: default, exact'),
         ("--profile exact --only fold-channel-step", "is not in the profile exact"),
     ],
@@ -85,6 +89,18 @@ def test_skip_and_only_take_rules_and_families(onnxhone, flags, left):
 def test_wrong_names_are_refused(onnxhone, flags, message):
     onnxhone.save(THREE_CHANCES)
     assert message in onnxhone.refusal(*OPTIMIZE, *flags.split())
+
+
+def test_right_result_needs_no_repair(onnxhone):
+    onnxhone.save(THREE_CHANCES)
+    for flags in ([], ["--no-repair"]):
+        report = onnxhone.report(*OPTIMIZE, *flags)
+        assert (report["verdict"], report["repairs"], report["repair_failure"]) == ("equal", [], None)
+
+
+def test_layers_need_verification(onnxhone):
+    onnxhone.save(THREE_CHANCES)
+    assert "exclude each other" in onnxhone.refusal(*OPTIMIZE, "--layers", "--no-verify")
 
 
 def test_exact_profile_leaves_out_rules_that_round(onnxhone):
