@@ -1,24 +1,9 @@
 #include "interpreter/interpreter.h"
 
+#include "interpreter/held.h"
 #include "interpreter/plan.h"
-#include "ir/convert.h"
 
 namespace onnxhone {
-namespace {
-
-// A step widens the tensors that it reads, but does not look into sequences and maps.
-Datum with_items_as_held(const Engine& engine, const Datum& datum) {
-  const auto as_held = [&](const Tensor& tensor) { return converted(tensor, engine.held_as(tensor.type())); };
-  if (datum.is_map()) return Map{datum.map().keys, as_held(datum.map().values)};
-  if (!datum.is_sequence()) return datum;
-  Sequence sequence = datum.sequence();
-  sequence.element_type = engine.held_as(sequence.element_type);
-  for (Datum& item : sequence.items)
-    item = item.is_tensor() ? as_held(item.tensor()) : with_items_as_held(engine, item);
-  return sequence;
-}
-
-}  // namespace
 
 const Value& input_for(const Graph& graph, const NamedDatum& feed) {
   const auto found = std::ranges::find(graph.inputs(), feed.name, &Value::name);

@@ -8,10 +8,6 @@
 namespace onnxhone {
 namespace {
 
-bool is_numeric(ElementType type) {
-  return is_float(type) || is_integer(type) || type == ElementType::boolean;
-}
-
 bool is_same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 std::optional<int64_t> first_unequal(const Tensor& a, const Tensor& b) {
@@ -58,6 +54,14 @@ double epsilon_of(ElementType type) {
     default: return 0x1p-52;
   }
 }
+
+bool is_numeric(ElementType type) {
+  return is_float(type) || is_integer(type) || type == ElementType::boolean;
+}
+
+bool is_numeric(const Datum& datum) { return datum.is_tensor() && is_numeric(datum.tensor().type()); }
+
+bool is_real(const Datum& datum) { return datum.is_tensor() && is_ordinary_float(datum.tensor().type()); }
 
 std::vector<Tensor> tensors_in(const Datum& datum) {
   if (datum.is_tensor()) return {datum.tensor()};

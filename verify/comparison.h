@@ -17,6 +17,11 @@ struct Tolerance {
 // The distance from 1 to the next number of an ordinary float type.
 double epsilon_of(ElementType type);
 
+bool is_numeric(ElementType type);
+// Whether it is a tensor of numbers, and whether one of ordinary floats.
+bool is_numeric(const Datum& datum);
+bool is_real(const Datum& datum);
+
 // The tensors in a datum, in order.
 std::vector<Tensor> tensors_in(const Datum& datum);
 // All about a datum but its elements, as in (float32[2], float32[3]).

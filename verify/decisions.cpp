@@ -1,10 +1,8 @@
 #include "verify/decisions.h"
 
-#include <cmath>
-
-#include "verify/chunks.h"
-#include "verify/comparison.h"
+#include "ir/convert.h"
 #include "verify/operator_kinds.h"
+#include "verify/rounding.h"
 
 namespace onnxhone {
 namespace {
@@ -12,18 +10,6 @@ namespace {
 // Roughly, in the time of a multiply-add.
 constexpr int64_t work_per_node = 100'000;
 constexpr int64_t work_per_element = 30;
-
-bool is_real(const Datum& datum) { return datum.is_tensor() && is_ordinary_float(datum.tensor().type()); }
-
-// Whole numbers stay. They are mostly exact, and (1 - mask) * -1e38 would turn an ulp into noise that hides
-// any fault. All numbers near overflow are whole.
-Tensor nudged(const Tensor& tensor, std::mt19937_64& random) {
-  const double epsilon = epsilon_of(tensor.type());
-  return map_elements(tensor, [&](double value) {
-    const double change = value * epsilon * (2 * unit_fraction(random()) - 1);
-    return value == std::trunc(value) ? value : value + change;
-  });
-}
 
 }  // namespace
 

@@ -101,6 +101,17 @@ std::string pair_outputs(const Graph& original, const Graph& candidate, Interfac
 
 }  // namespace
 
+std::string Interface::candidate_name(const std::string& input) const {
+  const auto renamed = renamed_inputs.find(input);
+  return renamed == renamed_inputs.end() ? input : renamed->second;
+}
+
+std::vector<NamedDatum> Interface::candidate_feeds(std::span<const NamedDatum> feeds) const {
+  std::vector<NamedDatum> renamed;
+  for (const NamedDatum& feed : feeds) renamed.push_back({candidate_name(feed.name), feed.datum});
+  return renamed;
+}
+
 Interface pair_interfaces(const Model& original, const Model& candidate) {
   Interface interface;
   std::string cause = pair_inputs(*original.graph, *candidate.graph, interface);

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "ir/datum.h"
 #include "ir/model.h"
 
 namespace onnxhone {
@@ -18,6 +19,9 @@ struct Interface {
   // For each of the original's outputs, the position of the candidate's.
   std::vector<size_t> outputs;
   Strings notes;
+
+  std::string candidate_name(const std::string& input) const;
+  std::vector<NamedDatum> candidate_feeds(std::span<const NamedDatum> feeds) const;
 };
 
 // Pairs by name. What is left over on both sides pairs by position.

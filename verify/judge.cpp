@@ -11,11 +11,6 @@ namespace {
 constexpr double notable_noise = 0.05;
 constexpr size_t max_listed_branches = 3;
 
-std::optional<Tolerance> tolerance_of(const VerifyOptions& options) {
-  if (!options.rtol && !options.atol) return std::nullopt;
-  return Tolerance{options.rtol.value_or(0), options.atol.value_or(0)};
-}
-
 bool any_tensor(const Datum& datum, FunctionRef<bool(const Tensor&)> test) {
   return std::ranges::any_of(tensors_in(datum), test);
 }
@@ -37,11 +32,6 @@ void add_difference(OutputError& error, const Difference& difference) {
   error.max_relative = std::max(error.max_relative, difference.max_absolute / scale);
 }
 
-std::string two_digits(double number) {
-  if (!std::isfinite(number)) return to_text(number);
-  return to_text(number < 10 ? std::round(10 * number) / 10 : std::round(number));
-}
-
 }  // namespace
 
 Finding::Kind Finding::kind_of(const Error& error, Kind otherwise) {
@@ -54,17 +44,9 @@ Judge::Judge(const Model& original, const Model& candidate, const Interface& int
     : original_(original),
       interface_(interface),
       options_(options),
-      tolerance_(tolerance_of(options)),
-      original_runner_(original, run_options(false)),
-      candidate_runner_(candidate, run_options(false)) {}
-
-RunOptions Judge::run_options(bool float64) const {
-  return {.threads = options_.threads,
-          .isa = options_.isa,
-          .float64 = float64,
-          .seed = options_.inputs.seed,
-          .limits = options_.limits};
-}
+      tolerance_(options.tolerance()),
+      original_runner_(original, options.run_options()),
+      candidate_runner_(candidate, options.run_options()) {}
 
 Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> announce) {
   Decisions decisions;
@@ -117,12 +99,7 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
 
 // Returns the outputs in the original's order.
 std::vector<Datum> Judge::run_candidate(const Draw& draw, Follower& follower) {
-  std::vector<NamedDatum> feeds = draw.feeds;
-  for (NamedDatum& feed : feeds) {
-    const auto renamed = interface_.renamed_inputs.find(feed.name);
-    if (renamed != interface_.renamed_inputs.end()) feed.name = renamed->second;
-  }
-  const std::vector<Datum> outputs = candidate_runner_.run(feeds, &follower);
+  const std::vector<Datum> outputs = candidate_runner_.run(interface_.candidate_feeds(draw.feeds), &follower);
   std::vector<Datum> ordered;
   for (const size_t position : interface_.outputs) ordered.push_back(outputs[position]);
   return ordered;
@@ -130,9 +107,7 @@ std::vector<Datum> Judge::run_candidate(const Draw& draw, Follower& follower) {
 
 // Returns the operands of the decisions, then the tensors in the outputs.
 std::vector<Tensor> Judge::rerun(const Draw& draw, const Decisions& decisions, int number) {
-  RunOptions options = run_options(number == 0);
-  if (options.float64)
-    options.limits.bytes += std::min(options.limits.bytes, INT64_MAX - options.limits.bytes);
+  const RunOptions options = number == 0 ? in_float64(options_.run_options()) : options_.run_options();
   Replayer replayer(decisions, number == 0 ? std::nullopt : std::optional(mix_hash(number, options.seed)));
   try {
     const std::vector<Datum> outputs = Interpreter(original_, options).run(draw.feeds, &replayer);
@@ -211,7 +186,7 @@ std::string Judge::judge(std::vector<Checkpoint>& checkpoints, Rerun rerun) {
     }
     if (!suspect.is_rounding()) {
       convict(checkpoint, checkpoint.difference.max_position,
-              text_of(" by ", two_digits(suspect.ratio), " times the original's rounding error"));
+              text_of(" by ", ratio_text(suspect.ratio), " times the original's rounding error"));
     } else if (suspect.relative_noise > notable_noise &&
                checkpoint.difference.max_absolute > notable_noise * checkpoint.difference.scale()) {
       noisy_value_ = checkpoint.label;

@@ -57,7 +57,6 @@ class Judge {
     Difference difference;
   };
 
-  RunOptions run_options(bool float64) const;
   std::vector<Datum> run_candidate(const Draw& draw, Follower& follower);
   std::vector<Tensor> rerun(const Draw& draw, const Decisions& decisions, int number);
   std::string add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t position,

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "verify/chunks.h"
+
 namespace onnxhone {
 namespace {
 
@@ -12,12 +14,12 @@ double max_ratio_for(double effective_count) { return 2 + 6 / std::sqrt(effectiv
 
 class Measurement {
  public:
-  Measurement(Suspect& suspect, const std::vector<Tensor>& exact_run) : suspect_(suspect) {
+  Measurement(Suspect& suspect, const std::vector<Tensor>& exact_run, double leeway) : suspect_(suspect) {
     // Without a float64 run, the original stands in for it and the nudged runs alone give the noise.
     const Tensor* exact = tensor_in(exact_run);
     exact_ = exact ? *exact : suspect.original;
     error_ = error_against_exact(suspect.candidate);
-    suspect.max_ratio = max_ratio_for(error_.effective_count);
+    suspect.max_ratio = leeway * max_ratio_for(error_.effective_count);
     // The original may be exact by luck, but no result of arithmetic is expected to be.
     add_noise(error_.magnitude * epsilon_of(suspect.original.type()) / 4);
     add_noise(error_against_exact(suspect.original).rms);
@@ -59,11 +61,32 @@ class Measurement {
 
 }  // namespace
 
-void measure_against_rounding(std::span<Suspect> suspects, Rerun rerun) {
+// Whole numbers stay. They are mostly exact, and (1 - mask) * -1e38 would turn an ulp into noise that hides
+// any fault. All numbers near overflow are whole.
+Tensor nudged(const Tensor& tensor, std::mt19937_64& random) {
+  const double epsilon = epsilon_of(tensor.type());
+  return map_elements(tensor, [&](double value) {
+    const double change = value * epsilon * (2 * unit_fraction(random()) - 1);
+    return value == std::trunc(value) ? value : value + change;
+  });
+}
+
+RunOptions in_float64(RunOptions options) {
+  options.float64 = true;
+  options.limits.bytes += std::min(options.limits.bytes, INT64_MAX - options.limits.bytes);
+  return options;
+}
+
+std::string ratio_text(double ratio) {
+  if (!std::isfinite(ratio)) return to_text(ratio);
+  return to_text(ratio < 10 ? std::round(10 * ratio) / 10 : std::round(ratio));
+}
+
+void measure_against_rounding(std::span<Suspect> suspects, Rerun rerun, double leeway) {
   if (suspects.empty()) return;
   std::vector<Measurement> measurements;
   for (const std::vector<Tensor> exact = rerun(0); Suspect& suspect : suspects) {
-    measurements.emplace_back(suspect, exact);
+    measurements.emplace_back(suspect, exact, leeway);
   }
   for (int runs = 0; runs < max_nudged_runs; ++runs) {
     if (std::ranges::none_of(measurements, [&](const Measurement& one) { return one.is_open(runs); })) return;

@@ -1,8 +1,10 @@
 // Tells rounding from error, by measuring how much the original itself rounds.
 #pragma once
 
+#include <random>
 #include <span>
 
+#include "interpreter/engine.h"
 #include "ir/function_ref.h"
 #include "verify/comparison.h"
 
@@ -26,7 +28,15 @@ struct Suspect {
 // number. Returns no tensors if that run fails.
 using Rerun = FunctionRef<std::vector<Tensor>(int number)>;
 
-// Sets the ratios.
-void measure_against_rounding(std::span<Suspect> suspects, Rerun rerun);
+// Sets the ratios. `leeway` multiplies the most that is sound.
+void measure_against_rounding(std::span<Suspect> suspects, Rerun rerun, double leeway = 1);
+
+// With room for the wider tensors.
+RunOptions in_float64(RunOptions options);
+// With each element moved by up to an ulp.
+Tensor nudged(const Tensor& tensor, std::mt19937_64& random);
+
+// To two digits or more.
+std::string ratio_text(double ratio);
 
 }  // namespace onnxhone

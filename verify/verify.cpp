@@ -4,6 +4,7 @@
 
 #include "interpreter/semantics.h"
 #include "verify/judge.h"
+#include "verify/layers/search.h"
 
 namespace onnxhone {
 namespace {
@@ -31,7 +32,9 @@ class Series {
       : options_(options),
         generator_(original, options.inputs, interface.overridable, options.limits.bytes),
         judge_(original, candidate, interface, options),
-        checked_outputs_(interface.outputs.size()) {}
+        checked_outputs_(interface.outputs.size()) {
+    if (options.layers) layers_.emplace(original, candidate, interface, options);
+  }
 
   Verification run() && {
     while (result_.reason.empty() && wants_trial()) run_trial();
@@ -43,6 +46,7 @@ class Series {
     }
     add_errors();
     if (result_.verdict == Verdict::equal) add_notes();
+    if (layers_) layers_->add_to(result_);
     return std::move(result_);
   }
 
@@ -53,13 +57,17 @@ class Series {
     return result_.trials.size() < least_search_trials || judge_.work() < max_search_work;
   }
 
+  void announce(std::string_view activity) const {
+    if (options_.progress) options_.progress(activity, share_done_);
+  }
+
   Finding try_draw(const Draw& draw) {
     int runs = 0;
     return judge_.try_draw(draw, [&](std::string_view activity) {
       // A trial is two runs, and at times more.
       const double done = agreements_ + 1 - std::pow(0.6, runs++);
       share_done_ = std::max(share_done_, std::min(1.0, done / generator_.least_draws()));
-      if (options_.progress) options_.progress(activity, share_done_);
+      announce(activity);
     });
   }
 
@@ -75,6 +83,7 @@ class Series {
     if (finding.kind == Finding::Kind::agrees && !checks_anything(finding)) {
       finding = {Finding::Kind::misfit, "the original's outputs are all NaN or empty"};
     }
+    if (layers_) layers_->examine(draw, finding, [&](std::string_view activity) { announce(activity); });
     Trial& trial = result_.trials.emplace_back(to_text(draw));
     if (finding.kind == Finding::Kind::differs) {
       result_.verdict = Verdict::different;
@@ -127,6 +136,7 @@ class Series {
   const VerifyOptions& options_;
   InputGenerator generator_;
   Judge judge_;
+  std::optional<LayerSearch> layers_;
   Verification result_;
   std::vector<bool> checked_outputs_;
   int agreements_ = 0;

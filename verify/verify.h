@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "verify/comparison.h"
 #include "verify/inputs.h"
 #include "verify/layers/report.h"
 
@@ -29,6 +30,13 @@ struct VerifyOptions {
   RunLimits limits = default_verify_limits;
   // Called as each run begins, with a few words on it and the share of the planned work that is done.
   std::function<void(std::string_view activity, double share_done)> progress;
+
+  RunOptions run_options() const {
+    return {.threads = threads, .isa = isa, .seed = inputs.seed, .limits = limits};
+  }
+  std::optional<Tolerance> tolerance() const {
+    return rtol || atol ? std::optional(Tolerance{rtol.value_or(0), atol.value_or(0)}) : std::nullopt;
+  }
 };
 
 enum class Verdict { equal, different, not_checked };

@@ -85,6 +85,9 @@ struct LayerOptions {
   std::function<void(const Layer& layer, const Tensor& original, const Tensor& candidate)> on_layer;
 };
 
+// Of a layer that differs: which it is and how it differs, in a sentence.
+std::string to_text(const Layer& layer);
+
 // The names of the enumerators.
 std::string to_text(Pairing pairing);
 std::string to_text(Layer::Status status);

@@ -1,0 +1,95 @@
+#include "verify/layers/measures.h"
+
+#include <cmath>
+
+#include "verify/chunks.h"
+#include "verify/comparison.h"
+#include "verify/layout.h"
+#include "verify/rounding.h"
+
+namespace onnxhone {
+
+std::optional<Distance> distance_between(const Datum& original, const Datum& candidate) {
+  if (!is_numeric(original) || !is_numeric(candidate) ||
+      original.tensor().size() != candidate.tensor().size())
+    return std::nullopt;
+  Distance distance;
+  if (identical(original.tensor(), candidate.tensor())) return distance;
+  double peak = 0, products = 0, our_squares = 0, their_squares = 0, squared_gaps = 0;
+  int64_t differing = 0;
+  for_each_element<2>({&original.tensor(), &candidate.tensor()}, [&](int64_t, const auto& elements) {
+    const auto [ours, theirs] = elements;
+    differing += ours != theirs && !(std::isnan(ours) && std::isnan(theirs));
+    if (!std::isfinite(ours) || !std::isfinite(theirs)) return;
+    distance.max_absolute = std::max(distance.max_absolute, std::abs(theirs - ours));
+    peak = std::max(peak, std::abs(ours));
+    products += ours * theirs;
+    our_squares += ours * ours;
+    their_squares += theirs * theirs;
+    squared_gaps += (theirs - ours) * (theirs - ours);
+  });
+  if (differing > 0) distance.share_differing = static_cast<double>(differing) / original.tensor().size();
+  if (distance.max_absolute == 0) return distance;
+  // Against an original of zeros, any error is all of the value.
+  distance.max_relative = peak > 0 ? distance.max_absolute / peak : 1;
+  distance.relative_rms = our_squares > 0 ? std::sqrt(squared_gaps / our_squares) : 1;
+  const double lengths = std::sqrt(our_squares) * std::sqrt(their_squares);
+  distance.cosine = lengths > 0 ? std::clamp(products / lengths, -1.0, 1.0) : 0;
+  return distance;
+}
+
+Rows::Rows(const Graph& graph) {
+  for (const Node& node : graph.nodes()) depths_.emplace(&node, depths_.size());
+}
+
+Layer Rows::row_of(const Value& value) const {
+  const Node* node = value.producer();
+  if (!node) return {.value = value.name};
+  return {.value = value.name, .node = node->name, .op_type = node->op_type(), .depth = depths_.at(node)};
+}
+
+Ints Rows::depths_of(const std::vector<const Node*>& nodes) const {
+  Ints depths;
+  for (const Node* node : nodes) depths.push_back(depths_.at(node));
+  return depths;
+}
+
+Surveyor::Surveyor(const Model& original, const RunOptions& run_options, std::span<const NamedDatum> feeds,
+                   const Values& values, const LayerOptions& options)
+    : options_(options), walk_(original, run_options, feeds) {
+  if (options.measure_noise) exact_walk_.emplace(original, in_float64(run_options), feeds);
+  for (const Value* value : values) {
+    walk_.hold(*value);
+    if (exact_walk_) exact_walk_->hold(*value);
+  }
+}
+
+std::optional<double> Surveyor::noise_in(const Value& value, const Datum& ours) {
+  if (!exact_walk_) return std::nullopt;
+  try {
+    const std::optional<Distance> error = distance_between(exact_walk_->get(value), ours);
+    exact_walk_->release(value);
+    return error ? std::optional(error->relative_rms) : std::nullopt;
+  } catch (const Error&) {
+    // Other roundings have led that run another way.
+    exact_walk_.reset();
+    return std::nullopt;
+  }
+}
+
+void Surveyor::survey(const Value& value, const std::optional<Datum>& theirs, Layer& layer) {
+  const Datum ours = walk_.get(value);
+  walk_.release(value);
+  layer.type = outline(ours);
+  layer.noise = noise_in(value, ours);
+  if (!theirs || !ours.is_tensor() || !theirs->is_tensor()) return;
+  Tensor arranged = theirs->tensor();
+  const bool has_layout = layer.axes.empty() || std::ssize(layer.axes) == arranged.rank();
+  if (layer.local && has_layout && arranged.size() == ours.tensor().size()) {
+    arranged = in_original_layout(arranged, layer.axes, ours.tensor().shape());
+    layer.accumulated = distance_between(ours, arranged);
+  }
+  if (options_.on_layer) options_.on_layer(layer, ours.tensor(), arranged);
+}
+
+}  // namespace onnxhone

@@ -1,0 +1,107 @@
+#include "verify/layers/walk.h"
+
+#include <unordered_set>
+
+#include "interpreter/held.h"
+#include "interpreter/interpreter.h"
+#include "interpreter/step.h"
+#include "ir/traversal.h"
+
+namespace onnxhone {
+
+Values distinct_operands(const Node& node) {
+  std::unordered_set<const Value*> seen{nullptr};
+  Values operands;
+  for (const Value* operand : Step::operands_of(node)) {
+    if (seen.insert(operand).second) operands.push_back(operand);
+  }
+  return operands;
+}
+
+void sort_nodes(std::vector<const Node*>& nodes) {
+  std::ranges::sort(nodes, [](const Node* a, const Node* b) { return a->precedes(*b); });
+}
+
+std::vector<const Node*> readers_of(const Value& value) {
+  std::vector<const Node*> readers;
+  for (const Use& use : value.uses()) {
+    const Node* reader = ancestor_in(value.graph(), *use.node);
+    if (reader && !reader->is_sink()) readers.push_back(reader);
+  }
+  sort_nodes(readers);
+  readers.erase(std::ranges::unique(readers).begin(), readers.end());
+  return readers;
+}
+
+Walk::Walk(const Model& model, const RunOptions& options, std::span<const NamedDatum> feeds,
+           Observer* observer)
+    : engine_(model, options) {
+  engine_.begin_run(observer);
+  for (const NamedDatum& feed : feeds) set(input_for(*model.graph, feed), feed.datum);
+}
+
+Walk::Slot& Walk::slot_of(const Value& value) {
+  const auto [entry, is_new] = slots_.try_emplace(&value);
+  Slot& slot = entry->second;
+  if (!is_new) return slot;
+  // What no node makes cannot be made again, so it stays.
+  slot.claims = value.producer() ? std::ssize(readers_of(value)) : INT32_MAX;
+  if (value.initializer()) slot.datum = *value.initializer();
+  slot.is_fixed = value.initializer() != nullptr;
+  return slot;
+}
+
+void Walk::set(const Value& value, const Datum& datum) {
+  Slot& slot = slot_of(value);
+  slot.datum = with_items_as_held(engine_, datum);
+  slot.is_fixed = false;
+}
+
+void Walk::release(const Value& value) {
+  Slot& slot = slot_of(value);
+  if (--slot.claims == 0) slot.datum.reset();
+}
+
+std::vector<const Node*> Walk::missing_nodes(const Value& value) {
+  std::unordered_set<const Node*> nodes;
+  for (Values open{&value}; !open.empty();) {
+    const Value& next = *open.back();
+    open.pop_back();
+    if (slot_of(next).datum) continue;
+    require(next.producer(), "the input ", quote(next.name), " is not given.");
+    if (nodes.insert(next.producer()).second)
+      std::ranges::copy(distinct_operands(*next.producer()), std::back_inserter(open));
+  }
+  std::vector<const Node*> ordered(nodes.begin(), nodes.end());
+  sort_nodes(ordered);
+  return ordered;
+}
+
+void Walk::run(const Node& node) {
+  std::vector<Datum> operands;
+  std::vector<bool> fixed;
+  for (const Value* operand : Step::operands_of(node)) {
+    operands.push_back(operand ? slot_of(*operand).datum.value() : Datum());
+    fixed.push_back(!operand || slot_of(*operand).is_fixed);
+  }
+  std::vector<Datum> results(node.output_count());
+  Step step(engine_, node, std::move(fixed));
+  step.run(operands, results);
+  for (const Value* operand : distinct_operands(node)) release(*operand);
+  for (const Value* result : node.outputs()) {
+    Slot& slot = slot_of(*result);
+    if (slot.datum || slot.claims == 0) continue;
+    slot.datum = std::move(results[result->index()]);
+    slot.is_fixed = step.is_fixed();
+  }
+}
+
+Datum Walk::get(const Value& value) {
+  hold(value);
+  for (const Node* node : missing_nodes(value)) run(*node);
+  Datum datum = slot_of(value).datum.value();
+  release(value);
+  return datum;
+}
+
+}  // namespace onnxhone
