@@ -21,6 +21,7 @@ small (float[batch, 4, 6, 6] x) => (float[batch, 4, 6, 6] y) {
   y = Softmax (pooled)
 }
 """
+KINDS = ["weight_scale", "gelu_form", "dropped_residual", "pool_kind", "flipped_kernel", "axis"]
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +74,10 @@ def test_a_fault_at_another_layer_fails_the_benchmark(planter):
     assert scoring.passes([score])
     for other in (verdicts.Report("different", "normalized"), verdicts.Report("equal")):
         assert not scoring.passes([dataclasses.replace(score, by_layers=other)])
+
+
+def test_the_verifier_locates_every_fault(source):
+    attempts = planting.plant(source, ENTRY, 12, KINDS, source.parent, 0)
+    assert [attempt.fault.outcome for attempt in attempts] == ["planted"] * 12
+    scores = [scoring.score(attempt) for attempt in attempts]
+    assert "\n".join(scoring.miss(score) for score in scores if not score.located) == ""
