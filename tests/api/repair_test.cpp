@@ -173,6 +173,32 @@ TEST_CASE("the search takes inputs of any kind") {
   CHECK(bans_of(report.repair) == "sin-to-cos@2");
 }
 
+TEST_CASE("with layers, a fault that no output shows is repaired too") {
+  // What is left of the fault in `c` is lost in the rounding of the sum.
+  const Model model = snippet(17, "a = Sin(x) b = Exp(a) c = Mul(b, tiny) d = Exp(x) y = Add(c, d)",
+                              "float[N,8] x, float tiny = {1e-20}");
+  CHECK(optimize_with({sin_to_cos()}, clone(model)).report.repair.repairs.empty());
+
+  const auto [result, report] = optimize_with({sin_to_cos()}, clone(model), {.layers = LayerOptions()});
+  CHECK(result.has_value());
+  CHECK(bans_of(report.repair) == "sin-to-cos@0");
+  REQUIRE(report.verification.layers.has_value());
+  CHECK(report.verification.layers->first_difference() == nullptr);
+}
+
+TEST_CASE("layers pair by the rewrites, where a value has changed its name") {
+  // The Identity takes the name `a`, and then gives way to a value that the original does not have.
+  const auto wrap = [](const Node& node, Patch& patch) {
+    return patch.replace(node, patch.add(Op::Identity, {patch.add(Op::Sum, node.inputs())}));
+  };
+  const auto [result, report] = optimize_with(
+      {{"wrap", "", {Op::Add}, wrap, Stage::simplify}},
+      snippet(17, "a = Add(x, z) y = Sin(a)", "float[8] x, float[8] z"), {.layers = LayerOptions()});
+  REQUIRE(report.verification.layers.has_value());
+  const Layer& first = report.verification.layers->layers.at(0);
+  CHECK(text_of(first.value, " ", first.candidate_value, " ", to_text(first.pairing)) == "a a_1 rewrite");
+}
+
 TEST_CASE("progress never goes back during a repair") {
   std::vector<double> shares;
   api::OptimizeOptions options;
