@@ -216,7 +216,7 @@ def test_optimize_without_verification(show):
 
 
 def test_a_rejected_result_has_its_page(onnxhone, show):
-    onnxhone.save("g (float[0] x) => (float[0] y) { a = Identity(x) y = Abs(a) }")
+    onnxhone.save("g (float[4] x) => (float[4] y) { e = Exp(x) n = Neg(e) y = Log(n) }")
     page = show("optimize", "model.onnx", "-o", "out.onnx", "--require-verified", status=3)
     assert "The result was not written." in page.texts("#verdict p")
     assert "out.onnx" not in onnxhone.files()
