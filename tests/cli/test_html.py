@@ -63,7 +63,7 @@ def test_a_wrong_attribute_is_marked_in_plot_table_and_graphs(onnxhone, show):
     assert page.texts("#verdict p") == [onnxhone.report(*VERIFY, "--layers", status=1)["reason"]]
     assert page.each("#plot .series", "e.classList[1]") == ["noise", "accumulated", "local"]
     assert page.texts("#plot .wrong text") == ["first wrong layer: LeakyRelu"]
-    assert page.each("#layers tr.marked .name", "e.firstChild.data") == ["b"]
+    assert page.each("#layers tr.marked .name", "e.firstChild.textContent") == ["b"]
     assert page.texts(".box b") == ["Tanh", "LeakyRelu", "Add"] * 2
     assert page.texts(".box.wrong .title span") == ["float32[8,16]"] * 2
     assert page.texts(".detail.changed") == ["alpha 0.25", "alpha 0.5"]
@@ -129,10 +129,10 @@ def test_five_thousand_layers_open_at_the_wrong_one(onnxhone, show):
         steps = " ".join(f"v{i + 1} = {odd if i == 3210 else 'Sin'}(v{i})" for i in range(1, 4999))
         return f"v1 = Sin(x) {steps} y = Sin(v4999)"
 
-    save_pair(onnxhone, chain("Sin"), chain("Tanh"))
+    save_pair(onnxhone, chain("Sin"), chain("Exp"))
     page = show(*VERIFY, status=1)
     assert page.texts(".range") == ["3,001\N{EN DASH}3,500 of 5,000 layers"]
-    assert page.each("tr.marked .name", "e.firstChild.data") == ["v3211"]
+    assert page.each("tr.marked .name", "e.firstChild.textContent") == ["v3211"]
     page.click(".tools button:last-child")
     assert layer_names(page)[0] == "v3501"
     sort_by(page, "Depth")
@@ -140,12 +140,22 @@ def test_five_thousand_layers_open_at_the_wrong_one(onnxhone, show):
 
 
 def test_nan_is_plotted_above_all_errors(onnxhone, show):
-    save_pair(onnxhone, "a = Abs(x) y = Neg(a)", "s = Sqrt(x) a = Mul(s, s) y = Neg(a)")
-    np.save("x.npy", np.tile(np.float32([4, -4]), (8, 8)))
+    save_pair(onnxhone, "a = Abs(x) y = Neg(a)", "a = Sqrt(x) y = Neg(a)")
+    np.save("x.npy", np.tile(np.float32([1, -1]), (8, 8)))
     page = show(*VERIFY, "--input", "x=x.npy", status=1)
     assert "n/a" in page.texts("#plot text")
     top = page.each("#plot .grid.band", "e.y1.baseVal.value")[-1]
     assert page.each("#plot .wrong circle", "e.cy.baseVal.value")[0] == top
+
+
+def test_a_recording_has_no_second_graph(onnxhone, show):
+    save_pair(onnxhone, "a = Abs(x) y = Neg(a)", "y = Abs(x)")
+    x = np.linspace(-1, 1, 128, dtype=np.float32).reshape(8, 16)
+    np.savez("run.npz", x=x, a=x, y=-x)
+    page = show("verify", "a.onnx", "--against", "run.npz", status=1)
+    assert page.texts("header span")[1:] == ["Original a.onnx", "Recording run.npz"]
+    assert page.texts(".box b") == ["input", "Abs", "Neg"]
+    assert page.texts(".unmatched, .changed") == []
 
 
 def test_not_checked_gives_the_reason(onnxhone, show):

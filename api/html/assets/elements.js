@@ -28,6 +28,9 @@ function plainTable(columns, rows) {
   return html("div", { class: "scroll" }, html("table", {}, head, body));
 }
 
+// Names are often paths, which read best if their lines break after a slash.
+const breakable = (name) => html("span", {}, name.split(/(?<=.\/)/).map((part) => [part, html("wbr")]));
+
 const badge = (status) => html("span", { class: `badge ${status}` }, status);
 
 // NaN and infinity arrive as strings. Null stands for what was not measured.
@@ -38,7 +41,8 @@ function formatNumber(value) {
   if (number === null) return "–";
   if (!Number.isFinite(number)) return String(number).replace("Infinity", "∞");
   const size = Math.abs(number);
-  return size === 0 ? "0" : size >= 0.01 && size < 999.5 ? number.toPrecision(3) : number.toExponential(2);
+  if (size === 0 || (size >= 100 && size < 1e6)) return formatCount(Math.round(number));
+  return size >= 0.01 && size < 100 ? number.toPrecision(3) : number.toExponential(2);
 }
 
 const formatCount = (count) => count.toLocaleString("en");

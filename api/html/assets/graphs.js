@@ -9,7 +9,7 @@ function boxElement(box) {
     "div",
     { class: `box ${box.role}${box.wrong ? " wrong" : ""}` },
     html("div", { class: "title" }, html("b", {}, box.op || "input"), " ", html("span", {}, box.type)),
-    html("div", { class: "name" }, box.value),
+    html("div", { class: "name" }, breakable(box.value)),
     box.details.map(detail),
   );
 }

@@ -13,7 +13,7 @@ function nameCell(layer) {
   const axes = layer.axes.length > 0 && `axes [${layer.axes}]`;
   const pairing = [partner, axes, `paired by ${layer.pairing}`].filter(Boolean).join(", ");
   const lines = [layer.type, (partner || axes) && pairing, layer.cause];
-  return [layer.value, lines.map((line) => line && html("small", {}, line))];
+  return [breakable(layer.value), lines.map((line) => line && html("small", {}, line))];
 }
 
 // `order` is that of the first click: 1 for rising, -1 for falling.

@@ -10,8 +10,8 @@ const FRAME = { height: 300, left: 52, right: 14, top: 26, bottom: 40, band: 26,
 // NaN where a layer differs in a way that has no size: in its shape, or in where its NaNs are.
 function errorOf(layer, distance) {
   const rms = numberOf(distance?.rms);
-  const hasNoSize = rms === null || (rms === 0 && distance.share > 0);
-  return layer.status === "differs" && hasNoSize ? NaN : rms;
+  const hasNoSize = rms === null ? layer.status === "differs" : rms === 0 && distance.share > 0;
+  return hasNoSize ? NaN : rms;
 }
 
 function errorAxis(layers) {
@@ -101,7 +101,7 @@ function tooltipLines(layer) {
     html("div", { class: `key ${key}` }, label, html("b", {}, formatNumber(of(layer))));
   return [
     html("div", {}, html("b", {}, layer.op), ` at depth ${layer.depth} `, badge(layer.status)),
-    html("div", { class: "name" }, layer.value),
+    html("div", { class: "name" }, breakable(layer.value)),
     ...SERIES.map(figure),
   ];
 }
