@@ -81,6 +81,14 @@ Json verification_json(const Verification& verification) {
           {"layers", layers ? list_of(layers->layers, layer_json) : Json()}};
 }
 
+Json reduced_json(const ReducedModel& model) {
+  return {{"path", model.path},
+          {"nodes_before", model.nodes_before},
+          {"nodes_after", model.nodes_after},
+          {"operators", model.operators},
+          {"bytes", model.bytes}};
+}
+
 Json range_json(const OpsetRange& range) {
   return {{"first", range.first}, {"last", range.last ? Json(*range.last) : Json()}};
 }
@@ -161,6 +169,16 @@ std::string to_json(const OptimizeReport& report) {
 
 std::string to_json(const Verification& verification) {
   return document("verify", verification_json(verification), verification.notes);
+}
+
+std::string to_json(const ReduceReport& report) {
+  return document("reduce",
+                  {{"models", list_of(report.models, reduced_json)},
+                   {"inputs", list_of(report.inputs, datum_json)},
+                   {"fault", report.fault},
+                   {"reproduce", report.reproduce},
+                   {"tries", report.tries}},
+                  report.notes);
 }
 
 std::string to_json(const RunReport& report) {

@@ -6,6 +6,7 @@
 #include "api/bench.h"
 #include "api/ops.h"
 #include "api/optimize.h"
+#include "api/reduce.h"
 #include "api/rules.h"
 #include "api/run.h"
 #include "api/verify.h"
@@ -17,6 +18,7 @@ inline constexpr int json_format_version = 1;
 
 std::string to_json(const OptimizeReport& report);
 std::string to_json(const Verification& verification);
+std::string to_json(const ReduceReport& report);
 std::string to_json(const RunReport& report);
 std::string to_json(const BenchReport& report);
 std::string to_json(const RuleList& list);

@@ -8,7 +8,7 @@ namespace onnxhone::cli {
 namespace {
 
 ExitStatus execute(int argc, const char* const* argv) {
-  const std::array commands{optimize_command(), verify_command(), run_command(),
+  const std::array commands{optimize_command(), verify_command(), reduce_command(), run_command(),
                             bench_command(),    rules_command(),  ops_command()};
   const Invocation invocation = parse(commands, argc, argv);
   if (!invocation.command) {

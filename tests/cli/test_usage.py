@@ -19,9 +19,10 @@ COMMANDS = {
     "verify": ["verify", "model.onnx"],
     "run": ["run", "-o", "out.npz"],
     "bench": ["bench", "--runs", "2"],
+    "reduce": ["reduce", "--command", "! grep -q Add {}", "-o", "report"],
     "ops": ["ops"],
 }
-NAMES = ["optimize", "verify", "run", "bench", "rules", "ops"]
+NAMES = ["optimize", "verify", "reduce", "run", "bench", "rules", "ops"]
 MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
 RUNNING = {name: command for name, command in COMMANDS.items() if name != "ops"}
 
@@ -54,6 +55,11 @@ def test_examples_in_the_help_work(onnxhone, name):
     onnxhone.save("g (float[batch,sequence] image) => (float[batch,sequence] y) { y = Relu(image) }")
     for copy in ("optimized.onnx", "quantized.onnx"):
         shutil.copy("model.onnx", copy)
+    onnxhone.save(
+        "g (float[batch,sequence] image) => (float[batch,sequence] y) { y = Abs(image) }", "wrong.onnx"
+    )
+    Path("check").write_text("#!/bin/sh\necho Bad axis; exit 1")
+    Path("check").chmod(0o755)
     image = np.ones((2, 3), np.float32)
     np.save("cat.npy", image)
     np.savez("sample.npz", image=image)
