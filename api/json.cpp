@@ -71,6 +71,7 @@ Json verification_json(const Verification& verification) {
   const Layer* first = layers ? layers->first_difference() : nullptr;
   return {{"verdict", to_text(verification.verdict)},
           {"reason", or_null(verification.reason)},
+          {"partial", verification.partial},
           {"max_absolute_error", if_compared(verification.max_absolute_error)},
           {"max_relative_error", if_compared(verification.max_relative_error)},
           {"error_ratio", or_null(verification.error_ratio)},

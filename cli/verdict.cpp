@@ -23,8 +23,8 @@ std::string verdict_line(const Verification& verification) {
                    verification.max_absolute_error > 0 ? ", " + largest_error(verification) : "", "\n");
   }
   const auto compared = std::ranges::count(verification.trials, "", &Trial::skipped);
-  return text_of("verdict: equal on ", counted(compared, "set"), " of inputs, ", largest_error(verification),
-                 "\n");
+  return text_of("verdict: equal", verification.partial ? " (partial check)" : "", " on ",
+                 counted(compared, "set"), " of inputs, ", largest_error(verification), "\n");
 }
 
 ExitStatus exit_status(Verdict verdict) {

@@ -3,6 +3,7 @@
 #include "ir/convert.h"
 #include "verify/operator_kinds.h"
 #include "verify/rounding.h"
+#include "verify/stand_ins.h"
 
 namespace onnxhone {
 namespace {
@@ -14,6 +15,7 @@ constexpr int64_t work_per_element = 30;
 }  // namespace
 
 void DecisionObserver::before(const Node& node, std::span<Datum> inputs) {
+  if (const std::string* label = probe_label(node)) probes_[*label].push_back(inputs[0]);
   if (!makes_decision(node, inputs)) return;
   deciding_ = &node;
   std::vector<int> operands;

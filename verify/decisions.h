@@ -36,12 +36,17 @@ struct Decisions {
   std::vector<Operand> operands;
 };
 
+// By label, what flowed into a probe each time that it ran. See stand_ins.h.
+using Probes = std::map<std::string, std::vector<Datum>>;
+
 // Calls `decide` before each step that makes a decision, and `decided` after it.
 class DecisionObserver : public Observer {
  public:
   bool enters_functions() const final { return true; }
   void before(const Node& node, std::span<Datum> inputs) override;
   void after(const Node& node, std::span<Datum> results) override;
+
+  const Probes& probes() const { return probes_; }
 
  protected:
   // `operands` are the positions of the float inputs that have a part in it.
@@ -52,6 +57,7 @@ class DecisionObserver : public Observer {
 
  private:
   const Node* deciding_ = nullptr;
+  Probes probes_;
 };
 
 // For each If, as `to_text` names it, whether the else and the then branch have run.

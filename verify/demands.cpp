@@ -87,6 +87,27 @@ void note_embedding_ids(const Use& use, Demand& demand) {
   }
 }
 
+// GroupQueryAttention is told the lengths that its other operands have.
+void note_lengths(const Use& use, Demand& demand) {
+  constexpr int last_positions = 5, total_length = 6, cos_cache = 7, position_ids = 9;
+  const Node& node = *use.node;
+  if (node.op_type() != "GroupQueryAttention") return;
+  if (use.index == last_positions) demand.fill = attended_length(node) - 1;
+  if (use.index == total_length) demand.fill = attended_length(node);
+  if (use.index == position_ids && node.has_input(cos_cache))
+    bound(demand, 0, size_along(node.input(cos_cache), 0) - attended_length(node));
+}
+
+// Exporters give that operator ReduceSum(mask) - 1, which must count all the new tokens.
+bool counts_tokens(const Value& value, int steps_left) {
+  return std::ranges::any_of(value.uses(), [&](const Use& use) {
+    const Node& node = *use.node;
+    if (node.op_type() == "GroupQueryAttention") return use.index == 5;
+    const bool passes = use.index == 0 && is_any(node, {ReduceSum, Sub, Cast, Reshape, Squeeze, Unsqueeze});
+    return passes && steps_left > 0 && counts_tokens(node.output(), steps_left - 1);
+  });
+}
+
 void note_domain(const Use& use, Demand& demand) {
   const Node& node = *use.node;
   const auto is = [&](int index, std::initializer_list<Op> ops) {
@@ -147,6 +168,8 @@ Demand find_demand(const Value& input, bool has_attention) {
       note_index(use, demand);
       note_embedding_ids(use, demand);
       note_domain(use, demand);
+      if (arithmetic_steps == 0) note_lengths(use, demand);
+      if (node.is(ReduceSum) && counts_tokens(node.output(), 4)) demand.fill = 1;
       if (value == &input) note_elements(use, input, demand);
       demand.is_mask |= arithmetic_steps == 0 && reads_as_mask(use, input);
 
@@ -194,6 +217,10 @@ bool defines_nan(const Node& node) {
 }
 
 }  // namespace
+
+Dim attended_length(const Node& node) {
+  return size_along(node.input(0), 1) + (node.has_input(3) ? size_along(node.input(3), 2) : 0);
+}
 
 Demands find_demands(const Graph& graph) {
   Demands demands{.words = {"", "a", "Word", "two words", "42", "naïve"}};

@@ -18,6 +18,8 @@ struct Demand {
   bool is_mask = false;
   // Elements that are known to do, such as a shape for a Reshape.
   std::optional<Dims> elements;
+  // The one value that is known to do for all elements, such as the length of a cache.
+  std::optional<Dim> fill;
   ColumnCategories categories;
 };
 
@@ -29,6 +31,9 @@ struct Demands {
   // Whether every operator in the graph has one accepted result for NaN. Relu and Max, say, do not.
   bool defines_nan = true;
 };
+
+// The past and the new tokens of a GroupQueryAttention node together.
+Dim attended_length(const Node& node);
 
 // The graph must have its facts.
 Demands find_demands(const Graph& graph);

@@ -15,6 +15,10 @@ constexpr int64_t max_permuted_rank = 5;
 // An operand further than both from the original's is another quantity, as x is in ArgMax(Softmax(x)).
 constexpr double close_share_of_range = 0.05;
 constexpr double close_share_of_scale = 0.002;
+// A few numbers are close to those of an unrelated step by chance, as are the many scales of a quantized
+// model.
+constexpr int64_t least_telling_size = 4;
+constexpr double close_ulps = 16;
 
 Ints select(const Ints& items, const Ints& positions) {
   Ints selected;
@@ -41,13 +45,6 @@ Ints inverse(const Ints& axes) {
   return inverted;
 }
 
-bool same_attributes(const Attributes& a, const Attributes& b) {
-  return a.size() == b.size() && std::ranges::all_of(a, [&](const Attribute& attribute) {
-           const Attribute* other = find_attribute(b, attribute.name);
-           return other && identical(attribute, *other);
-         });
-}
-
 bool same_inputs(const Node& node, std::span<const Datum> a, std::span<const Datum> b) {
   if (a.size() != b.size()) return false;
   for (int i = 0; i < std::ssize(a); ++i) {
@@ -71,21 +68,27 @@ Follower::Follower(const Decisions& decisions, const std::optional<Tolerance>& t
   }
 }
 
-std::optional<double> Follower::distance(const Tensor& original, const Tensor& candidate) const {
+std::optional<double> Follower::distance(const Tensor& original, const Tensor& candidate,
+                                         Kinship kinship) const {
   const Difference difference = compare(original, candidate, tolerance_);
-  const double share_of_scale = std::max(close_share_of_scale, 16 * epsilon_of(original.type()));
-  const double limit = std::max(close_share_of_range * (difference.highest - difference.lowest),
-                                share_of_scale * difference.scale());
+  const double rounding = close_ulps * epsilon_of(original.type());
+  double limit = std::max(close_share_of_range * (difference.highest - difference.lowest),
+                          std::max(close_share_of_scale, rounding) * difference.scale());
+  if (kinship == Kinship::stranger) {
+    // The elements that both share, such as those of a mask, must not set the scale.
+    const double share = original.size() < least_telling_size ? rounding : 2 * close_share_of_range;
+    limit = std::min(limit, share * difference.differing_scale);
+  }
   if (difference.mismatch || (!tolerance_ && difference.max_absolute > limit)) return std::nullopt;
   return difference.max_absolute;
 }
 
-void Follower::consider(size_t operand, const Tensor& tensor, bool any_layout,
+void Follower::consider(size_t operand, const Tensor& tensor, Kinship kinship, bool any_layout,
                         std::optional<Match>& best) const {
   const Tensor& original = decisions_.operands[operand].tensor;
   if (original.type() != tensor.type() || original.size() != tensor.size()) return;
   const auto offer = [&](const Tensor& arranged, const Ints& axes) {
-    const std::optional<double> gap = distance(original, arranged);
+    const std::optional<double> gap = distance(original, arranged, kinship);
     if (gap && (!best || *gap < best->distance)) best = {operand, axes, *gap};
   };
   offer(tensor, {});
@@ -105,15 +108,19 @@ std::optional<Follower::Match> Follower::find_partner(const Node& node, int inpu
     // Another operator may have inherited the name, as Floor does where Ceil(Floor(x)) was an output.
     const size_t operand = namesakes.items[namesakes.next++];
     if (decisions_.steps[decisions_.operands[operand].step].op == node.op())
-      consider(operand, tensor, true, best);
+      consider(operand, tensor, Kinship::namesake, true, best);
   }
 
   Queue& alike = by_size_[tensor.size()];
-  const size_t count = best ? 0 : alike.items.size();
+  // A namesake may be close and still not the one, as where operands or names have changed places.
+  const size_t count = alike.items.size();
+  const size_t window = std::min(count, best ? layout_window : search_window);
+  const bool has_namesake = best.has_value();
   // Outwards from the likely place: 0, -1, 1, -2, ...
-  for (size_t turn = 0; turn < std::min(count, search_window) && !(best && best->distance == 0); ++turn) {
+  for (size_t turn = 0; turn < window && !(best && best->distance == 0); ++turn) {
     const size_t offset = turn % 2 == 0 ? turn / 2 : count - (turn + 1) / 2;
-    consider(alike.items[(alike.next + offset) % count], tensor, turn < layout_window, best);
+    consider(alike.items[(alike.next + offset) % count], tensor, Kinship::stranger,
+             !has_namesake && turn < layout_window, best);
   }
   if (best) alike.next = std::ranges::upper_bound(alike.items, best->operand) - alike.items.begin();
   return best;
@@ -143,6 +150,7 @@ void Follower::decide(const Node& node, std::span<Datum> inputs, std::span<const
   for (const int input : operands) {
     const Tensor tensor = inputs[input].tensor();
     const std::optional<Match> match = find_partner(node, input, tensor);
+    has_compared_ |= match && !literal_of(node.input(input));
     if (!match) {
       const bool is_computed = node.input(input).producer() && !node.input(input).producer_if(Op::Constant);
       if (first_unpaired_.empty() && is_computed && !tolerance_) first_unpaired_ = to_text(node);

@@ -26,6 +26,8 @@ class Follower final : public DecisionObserver {
   const std::vector<Pair>& pairs() const { return pairs_; }
   // The first step with a computed operand that is like none of the original's. Empty if there is none.
   const std::string& first_unpaired() const { return first_unpaired_; }
+  // Whether a computed operand has been held against one of the original's.
+  bool has_compared() const { return has_compared_; }
 
  private:
   // Positions in Decisions::operands or Decisions::steps, and where among them the next is likely to be.
@@ -39,13 +41,16 @@ class Follower final : public DecisionObserver {
     Ints axes;
     double distance;
   };
+  // A namesake is presumed to be the same quantity. Any other must show it by its elements.
+  enum class Kinship { namesake, stranger };
 
   void decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) override;
   void decided(const Node& node, std::span<Datum> results) override;
 
   std::optional<Match> find_partner(const Node& node, int input, const Tensor& tensor);
-  void consider(size_t operand, const Tensor& tensor, bool any_layout, std::optional<Match>& best) const;
-  std::optional<double> distance(const Tensor& original, const Tensor& candidate) const;
+  void consider(size_t operand, const Tensor& tensor, Kinship kinship, bool any_layout,
+                std::optional<Match>& best) const;
+  std::optional<double> distance(const Tensor& original, const Tensor& candidate, Kinship kinship) const;
   std::optional<size_t> find_random_step(const Node& node, std::span<const Datum> inputs);
 
   const Decisions& decisions_;
@@ -57,6 +62,7 @@ class Follower final : public DecisionObserver {
   std::optional<size_t> random_step_;
   std::vector<Pair> pairs_;
   std::string first_unpaired_;
+  bool has_compared_ = false;
 };
 
 }  // namespace onnxhone

@@ -8,6 +8,8 @@ namespace {
 using enum ValueStyle;
 
 constexpr int max_variants = 8;
+// After those, each of the first few symbols is 0 in turn.
+constexpr int64_t max_empty_draws = 4;
 constexpr size_t max_listed_inputs = 6;
 
 // What to try, in turn, until the model runs.
@@ -55,14 +57,18 @@ InputGenerator::InputGenerator(const Model& model, const InputSpec& spec, std::s
       max_bytes_(max_bytes),
       sizes_(model, spec),
       demands_(find_demands(sizes_.graph())) {
-  for (const Value* input : graph_.inputs()) {
-    if (!is_generated(*input)) continue;
-    has_freedom_ |= !is_always_empty(*input->stored.type);
-    has_switch_ |= is_switch(*input->stored.type);
+  Values varied;
+  for (size_t i = 0; i < graph_.inputs().size(); ++i) {
+    const Value& input = *graph_.inputs()[i];
+    if (!is_generated(input)) continue;
+    has_freedom_ |= !is_always_empty(*input.stored.type);
+    has_switch_ |= is_switch(*input.stored.type);
+    const auto range = spec.ranges.find(input.name);
+    const bool is_pinned = range != spec.ranges.end() && range->second.low == range->second.high;
+    if (!is_pinned && !demands_.inputs[i].elements) varied.push_back(sizes_.graph().inputs()[i]);
   }
-  for (const Value* output : sizes_.graph().outputs()) {
-    fixed_outputs_.push_back(output->constant() || is_always_empty(output->type()));
-  }
+  outputs_ = find_output_freedom(sizes_.graph(), varied);
+  for (OutputFreedom& output : outputs_) output.is_fixed |= !has_freedom_;
 }
 
 bool InputGenerator::is_generated(const Value& input) const {
@@ -72,6 +78,7 @@ bool InputGenerator::is_generated(const Value& input) const {
 
 ValueStyle InputGenerator::style() const {
   if (remedies[misfits_].style != typical) return remedies[misfits_].style;
+  if (variant_ >= max_variants) return typical;
   return styles[variant_] == nans && !(demands_.defines_nan && spec_.ranges.empty()) ? typical
                                                                                      : styles[variant_];
 }
@@ -85,7 +92,7 @@ std::optional<Datum> InputGenerator::sample(size_t index, Sampler& sampler) {
     const bool is_real = is_ordinary_float(input.initializer()->type());
     const bool is_varied = overriding_ == Overriding::all ||
                            (overriding_ == Overriding::plain_floats && is_real && !demand.domain);
-    if (variant_ % 2 == 0 || !is_varied) return std::nullopt;
+    if (variant_ % 2 == 0 || variant_ >= max_variants || !is_varied) return std::nullopt;
     overrode_ = true;
     if (is_real || is_switch(sizes_.input_type(index))) return sampler.vary(*input.initializer());
   }
@@ -94,9 +101,13 @@ std::optional<Datum> InputGenerator::sample(size_t index, Sampler& sampler) {
 
 Draw InputGenerator::draw() {
   const Remedy& remedy = remedies[misfits_];
-  const Sizes sizes = sizes_.choose(
-      {.variant = variant_ ^ remedy.avoids_ones, .scale = remedy.scale, .checked = any_rejected_});
-  Draw draw{spec_.feeds, style()};
+  const bool is_empty = variant_ >= max_variants;
+  const Sizes sizes =
+      is_empty
+          ? sizes_.choose_empty(variant_ - max_variants, remedy.scale)
+          : sizes_.choose(
+                {.variant = variant_ ^ remedy.avoids_ones, .scale = remedy.scale, .checked = any_rejected_});
+  Draw draw{spec_.feeds, style(), is_empty};
   Sampler sampler(
       {.seed = mix_hash(mix_hash(1, spec_.seed), draws_), .style = draw.style, .rank = remedy.rank}, sizes,
       demands_.words, max_bytes_);
@@ -128,7 +139,8 @@ void InputGenerator::reject() {
 }
 
 bool InputGenerator::is_exhausted() const {
-  return (draws_ > 0 && !has_freedom_) || misfits_ == std::size(remedies) || variant_ == max_variants;
+  return (draws_ > 0 && !has_freedom_) || misfits_ == std::size(remedies) ||
+         variant_ == max_variants + std::min(std::ssize(sizes_.symbols()), max_empty_draws);
 }
 
 int InputGenerator::least_draws() const {

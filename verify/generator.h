@@ -1,6 +1,7 @@
 // A series of inputs for a model, which learns from those that turn out not to fit.
 #pragma once
 
+#include "verify/coverage.h"
 #include "verify/sampler.h"
 #include "verify/size_search.h"
 
@@ -9,6 +10,8 @@ namespace onnxhone {
 struct Draw {
   std::vector<NamedDatum> feeds;
   ValueStyle style = ValueStyle::typical;
+  // Whether a symbolic size is 0.
+  bool is_empty = false;
 };
 
 // As in: x float32[2,3], mask int64[2,5]
@@ -29,8 +32,8 @@ class InputGenerator {
   bool is_exhausted() const;
   // The fewest draws that try each kind of freedom: sizes of 1 and others, both truth values, overrides.
   int least_draws() const;
-  // Whether all that the output at `index` can hold is known without a run.
-  bool is_output_fixed(size_t index) const { return fixed_outputs_[index] || !has_freedom_; }
+  // In the order of the outputs.
+  const std::vector<OutputFreedom>& output_freedom() const { return outputs_; }
   // The flags that would help where no draw fits.
   std::string advice() const;
   // The flag that would help where a draw is past the limits, if any would.
@@ -50,7 +53,7 @@ class InputGenerator {
   const int64_t max_bytes_;
   SizeSearch sizes_;
   Demands demands_;
-  std::vector<bool> fixed_outputs_;
+  std::vector<OutputFreedom> outputs_;
   bool has_freedom_ = false, has_switch_ = false;
 
   int draws_ = 0;

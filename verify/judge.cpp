@@ -19,9 +19,14 @@ bool overflows(const Datum& output) {
   return any_tensor(output, [](const Tensor& tensor) { return !is_finite(tensor); });
 }
 
-// An empty optional is a result like any other.
-bool holds_number(const Datum& output) {
-  return output.is_nothing() || any_tensor(output, [](const Tensor& tensor) { return has_number(tensor); });
+// A probe that runs more often in one model, as after a node was hoisted from a loop. Empty if there is none.
+std::string uneven_probe(const Probes& ours, const Probes& theirs) {
+  for (const auto& [one, other] : {std::pair(&ours, &theirs), {&theirs, &ours}}) {
+    for (const auto& [label, visits] : *one) {
+      if (!other->contains(label) || other->at(label).size() != visits.size()) return label;
+    }
+  }
+  return "";
 }
 
 void add_difference(OutputError& error, const Difference& difference) {
@@ -70,7 +75,9 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
   work_ += recorder.work() + original_runner_.multiply_adds();
   if (finding.kind != Finding::Kind::agrees) return finding;
   // A sound fusion, such as that of Softplus, need not overflow where its parts do.
-  if (draw.style == ValueStyle::wide && std::ranges::any_of(ours, overflows)) {
+  const auto probe_overflows = [](const auto& probe) { return std::ranges::any_of(probe.second, overflows); };
+  if (draw.style == ValueStyle::wide &&
+      (std::ranges::any_of(ours, overflows) || std::ranges::any_of(recorder.probes(), probe_overflows))) {
     return {Finding::Kind::misfit, "the original overflows"};
   }
   Follower follower(decisions, tolerance_);
@@ -79,22 +86,27 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
   if (unpaired_step_.empty()) unpaired_step_ = follower.first_unpaired();
 
   std::vector<Checkpoint> checkpoints;
-  for (const auto& [position, tensor] : follower.pairs()) {
-    const Decisions::Operand& operand = decisions.operands[position];
+  for (const auto& [index, tensor] : follower.pairs()) {
+    const Decisions::Operand& operand = decisions.operands[index];
     checkpoints.push_back({text_of("input ", operand.input, " of ", decisions.steps[operand.step].label),
                            nullptr,
-                           {position, operand.tensor, tensor}});
+                           {index, operand.tensor, tensor}});
   }
-  finding.cause = add_outputs(ours, theirs, decisions.operands.size(), checkpoints);
+  size_t position = decisions.operands.size();
+  finding.cause = add_outputs(ours, theirs, position, checkpoints);
+  if (finding.cause.empty())
+    finding.cause = add_probes(recorder.probes(), follower.probes(), position, checkpoints);
   if (finding.cause.empty()) {
     finding.cause = judge(checkpoints, [&](int number) {
       announce(number == 0 ? "running the original in float64" : "measuring the original's rounding");
       return rerun(draw, decisions, number);
     });
   }
-  if (!finding.cause.empty()) finding.kind = Finding::Kind::differs;
-  std::ranges::transform(ours, std::back_inserter(finding.has_numbers), holds_number);
-  return finding;
+  if (!finding.cause.empty()) return {Finding::Kind::differs, finding.cause};
+  if (const std::string probe = uneven_probe(recorder.probes(), follower.probes()); !probe.empty())
+    return {Finding::Kind::unsupported, text_of(probe, " is read more often in one model than in the other")};
+  return {.outputs = std::move(ours),
+          .compared_within = follower.has_compared() || !recorder.probes().empty()};
 }
 
 // Returns the outputs in the original's order.
@@ -105,12 +117,14 @@ std::vector<Datum> Judge::run_candidate(const Draw& draw, Follower& follower) {
   return ordered;
 }
 
-// Returns the operands of the decisions, then the tensors in the outputs.
+// Returns the operands of the decisions, then the tensors in the outputs and in the probes.
 std::vector<Tensor> Judge::rerun(const Draw& draw, const Decisions& decisions, int number) {
   const RunOptions options = number == 0 ? in_float64(options_.run_options()) : options_.run_options();
   Replayer replayer(decisions, number == 0 ? std::nullopt : std::optional(mix_hash(number, options.seed)));
   try {
-    const std::vector<Datum> outputs = Interpreter(original_, options).run(draw.feeds, &replayer);
+    std::vector<Datum> outputs = Interpreter(original_, options).run(draw.feeds, &replayer);
+    for (const auto& [label, visits] : replayer.probes())
+      std::ranges::copy(visits, std::back_inserter(outputs));
     std::vector<Tensor> tensors = replayer.take_operands();
     for (const Datum& output : outputs) std::ranges::move(tensors_in(output), std::back_inserter(tensors));
     return tensors;
@@ -119,28 +133,52 @@ std::vector<Tensor> Judge::rerun(const Draw& draw, const Decisions& decisions, i
   }
 }
 
-// Returns how the types or shapes differ, if they do. The first tensor is at `position` in a rerun.
-std::string Judge::add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t position,
+// These three return how the types or shapes differ, if they do. `position` counts the tensors of a rerun.
+std::string Judge::add_datum(const std::string& label, OutputError* output, const Datum& ours,
+                             const Datum& theirs, size_t& position, std::vector<Checkpoint>& list) {
+  if (outline(ours) != outline(theirs)) {
+    if (output) output->agrees = false;
+    return text_of(label, " is ", outline(ours), " in the original and ", outline(theirs),
+                   " in the candidate");
+  }
+  const std::vector<Tensor> partners = tensors_in(theirs);
+  for (size_t item = 0; const Tensor& tensor : tensors_in(ours)) {
+    list.push_back({ours.is_tensor() ? label : text_of("tensor ", item, " of ", label),
+                    output,
+                    {position++, tensor, partners[item]}});
+    ++item;
+  }
+  return "";
+}
+
+std::string Judge::add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t& position,
                                std::vector<Checkpoint>& list) {
   if (errors_.empty()) {
     for (const Value* output : original_.graph->outputs()) errors_.push_back({output->name});
   }
-  for (size_t i = 0; i < ours.size(); ++i) {
-    const std::string label = text_of("the output ", quote(errors_[i].name));
-    if (outline(ours[i]) != outline(theirs[i])) {
-      errors_[i].agrees = false;
-      return text_of(label, " is ", outline(ours[i]), " in the original and ", outline(theirs[i]),
-                     " in the candidate");
-    }
-    const std::vector<Tensor> partners = tensors_in(theirs[i]);
-    for (size_t item = 0; const Tensor& tensor : tensors_in(ours[i])) {
-      list.push_back({ours[i].is_tensor() ? label : text_of("tensor ", item, " of ", label),
-                      &errors_[i],
-                      {position++, tensor, partners[item]}});
-      ++item;
+  std::string cause;
+  for (size_t i = 0; i < ours.size() && cause.empty(); ++i) {
+    cause = add_datum(text_of("the output ", quote(errors_[i].name)), &errors_[i], ours[i], theirs[i],
+                      position, list);
+  }
+  return cause;
+}
+
+std::string Judge::add_probes(const Probes& ours, const Probes& theirs, size_t& position,
+                              std::vector<Checkpoint>& list) {
+  std::string cause;
+  for (const auto& [label, visits] : ours) {
+    const auto partner = theirs.find(label);
+    const bool is_even = partner != theirs.end() && partner->second.size() == visits.size();
+    for (size_t i = 0; i < visits.size() && cause.empty(); ++i) {
+      if (is_even) {
+        cause = add_datum(label, nullptr, visits[i], partner->second[i], position, list);
+      } else {
+        position += tensors_in(visits[i]).size();
+      }
     }
   }
-  return "";
+  return cause;
 }
 
 bool Judge::is_suspect(const Checkpoint& checkpoint) const {

@@ -29,8 +29,10 @@ struct Finding {
 
   Kind kind = Kind::agrees;
   std::string cause;
-  // For each output, whether the original gave a number to compare.
-  std::vector<bool> has_numbers;
+  // The original's, if both models ran.
+  std::vector<Datum> outputs;
+  // Whether what flows into a decision or a probe was compared too.
+  bool compared_within = false;
 };
 
 class Judge {
@@ -48,10 +50,10 @@ class Judge {
   Strings notes() const;
 
  private:
-  // A tensor on which the two runs are compared: one in an output, or an operand of a decision.
+  // A tensor on which the two runs are compared: one in an output or a probe, or an operand of a decision.
   struct Checkpoint {
     std::string label;
-    // Null for an operand.
+    // Null unless it is in an output.
     OutputError* output;
     Suspect tensors;
     Difference difference;
@@ -59,8 +61,12 @@ class Judge {
 
   std::vector<Datum> run_candidate(const Draw& draw, Follower& follower);
   std::vector<Tensor> rerun(const Draw& draw, const Decisions& decisions, int number);
-  std::string add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t position,
+  std::string add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t& position,
                           std::vector<Checkpoint>& list);
+  static std::string add_probes(const Probes& ours, const Probes& theirs, size_t& position,
+                                std::vector<Checkpoint>& list);
+  static std::string add_datum(const std::string& label, OutputError* output, const Datum& ours,
+                               const Datum& theirs, size_t& position, std::vector<Checkpoint>& list);
   std::string judge(std::vector<Checkpoint>& checkpoints, Rerun rerun);
   bool is_suspect(const Checkpoint& checkpoint) const;
 

@@ -1,7 +1,12 @@
 #include "verify/operator_kinds.h"
 
+#include <cmath>
+
+#include "ir/convert.h"
 #include "kernels/generators/cast.h"
 #include "kernels/registry.h"
+#include "verify/comparison.h"
+#include "verify/unfusing.h"
 
 namespace onnxhone {
 namespace {
@@ -21,7 +26,33 @@ bool cast_decides(const Node& node, std::span<const Datum> inputs) {
   return !is_ordinary_float(target) || (is_half(target) && reader && reader->is(Cast));
 }
 
+// What an Add or a Sub adds to its other operand, if that is a constant so large that the sum has no
+// fraction.
+std::optional<double> rounding_offset(const Node& node) {
+  if (!is_any(node, {Add, Sub})) return std::nullopt;
+  for (int i = node.is(Sub) ? 1 : 0; i < node.input_count(); ++i) {
+    const Tensor term = node.has_input(i) ? literal_of(node.input(i)) : Tensor();
+    if (!term || term.size() != 1 || !is_ordinary_float(term.type())) continue;
+    const double offset = to_double(term);
+    if (std::abs(offset) * epsilon_of(term.type()) >= 1) return node.is(Sub) ? -offset : offset;
+  }
+  return std::nullopt;
+}
+
+// (x + 2^23) - 2^23 is a way to write Round(x). More precision would make it x, which is not more exact.
+bool is_rounding_idiom(const Node& first, const Node& second) {
+  const std::optional<double> offset = rounding_offset(first);
+  return offset && rounding_offset(second) == -*offset;
+}
+
+bool begins_rounding_idiom(const Node& node) {
+  return rounding_offset(node) && std::ranges::any_of(node.output().uses(), [&](const Use& use) {
+           return is_rounding_idiom(node, *use.node);
+         });
+}
+
 bool other_domain_decides(const Node& node) {
+  if (node.schema().domain == unfused_domain) return false;
   const std::string& name = node.op_type();
   return name.starts_with("TreeEnsemble") || name.ends_with("Classifier") || name == "Binarizer" ||
          name.ends_with("Encoder") || (name == "SVMRegressor" && node.flag("one_class")) ||
@@ -41,6 +72,23 @@ bool moves_input(const Node& node, int input) {
                    input == 0 ? Trait::moves_first_input | Trait::moves_all_inputs : Trait::moves_all_inputs);
 }
 
+Tensor literal_of(const Value& value) {
+  if (value.initializer()) return value.constant() ? *value.constant() : Tensor();
+  const Node* node = value.producer_if(Constant);
+  if (!node || node->attributes.empty()) return {};
+  const Attribute::Content& content = node->attributes.front().content;
+  if (const auto* number = std::get_if<float>(&content)) return Tensor::scalar(*number);
+  const auto* tensor = std::get_if<Tensor>(&content);
+  return tensor ? *tensor : Tensor();
+}
+
+bool same_attributes(const Attributes& a, const Attributes& b) {
+  return a.size() == b.size() && std::ranges::all_of(a, [&](const Attribute& attribute) {
+           const Attribute* other = find_attribute(b, attribute.name);
+           return other && identical(attribute, *other);
+         });
+}
+
 bool is_random(const Node& node) {
   const Operator* op = find_operator(node.schema());
   return op && op->is_random && op->is_random(node);
@@ -53,6 +101,8 @@ bool makes_decision(const Node& node, std::span<const Datum> inputs) {
   };
   if (std::ranges::none_of(inputs, is_real)) return false;
   switch (node.op()) {
+    case Add:
+    case Sub: return begins_rounding_idiom(node);
     case Cast:
     case CastLike: return cast_decides(node, inputs);
     case MaxPool: return node.has_output(1) && node.output(1).is_used();
@@ -102,6 +152,8 @@ bool only_decides(const Node& node) {
 }
 
 bool rounds_input(const Node& node, int input) {
+  const Node* producer = node.has_input(input) ? node.input(input).producer() : nullptr;
+  if (producer && is_rounding_idiom(*producer, node)) return false;
   if (is_any(node, {Add, Sub, Mul, Div, Sum, Mean})) return true;
   return input == 0 && find_operator(node.schema()) && !moves_input(node, 0) &&
          !has_trait(node, Trait::self_typed | Trait::ignores_elements) &&

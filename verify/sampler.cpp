@@ -47,7 +47,8 @@ Shape Sampler::shape_of(const Type& type) const {
     for (int axis = 0; axis < settings_.rank; ++axis) shape.push_back(2 + axis);
     return shape;
   }
-  for (const Dim& size : *type.shape) shape.push_back(bind_sizes(size, sizes_).constant().value());
+  for (const Dim& size : *type.shape)
+    shape.push_back(std::max<int64_t>(0, bind_sizes(size, sizes_).constant().value_or(0)));
   return shape;
 }
 
@@ -155,6 +156,9 @@ Tensor Sampler::sample_tensor(ElementType type, const Shape& shape, const Demand
     return tabulate(type, shape, [&](int64_t position) {
       return bind_sizes((*demand.elements)[position], sizes_).constant().value_or(1);
     });
+  }
+  if (const auto fill = is_free && demand.fill ? bind_sizes(*demand.fill, sizes_).constant() : std::nullopt) {
+    return tabulate(type, shape, [&](int64_t) { return *fill; });
   }
   if (is_free && type == ElementType::boolean && count == 1 && !demand.is_mask) {
     return tabulate(type, shape, [&](int64_t) { return switch_; });

@@ -1,6 +1,7 @@
 #include "verify/size_equations.h"
 
 #include "ir/traversal.h"
+#include "verify/demands.h"
 #include "verify/index_reach.h"
 
 namespace onnxhone {
@@ -73,6 +74,10 @@ void SizeEquations::add_from(const Node& node) {
   } else if (node.is(Op::Gather) || node.is(Op::GatherElements)) {
     const int64_t axis = resolve_axis(node.get<int64_t>("axis"), std::ssize(shape(0)));
     add(largest_index(node.input(1)) + 1, shape(0)[axis], Slack::room);
+  } else if (node.op_type() == "GroupQueryAttention" && node.has_input(6)) {
+    const std::optional<Dims> total = elements_of(node.input(6).fact);
+    if (total && total->size() == 1 && !total->front().is_constant())
+      add(attended_length(node), total->front());
   } else if (node.is(Op::Concat)) {
     const int64_t joined = resolve_axis(node.get<int64_t>("axis", 1), std::ssize(result));
     for (int i = 1; i < node.input_count(); ++i) {
@@ -146,6 +151,7 @@ void SizeEquations::settle(Sizes& sizes) {
       const Equation& equation = equations_[i];
       if (hopeless[i] || equation.holds(sizes, false)) continue;
       Strings symbols = equation.symbols;
+      std::erase_if(symbols, [&](const std::string& symbol) { return sizes.at(symbol) == 0; });
       std::ranges::stable_sort(symbols, {}, [&](const std::string& symbol) { return changes[symbol]; });
       // Sizes that must give a constant together, such as an image's height and width, are mostly equal.
       const bool together =

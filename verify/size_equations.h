@@ -21,7 +21,8 @@ class SizeEquations {
   // Reads the facts of `graph`. `unknowns` are the symbols that are ours to choose, and `given` the others.
   SizeEquations(const Graph& graph, const Strings& unknowns, const Sizes& given);
 
-  // Changes as few of the unknowns as it can. It may leave equations unsatisfied: the run is the judge.
+  // Changes as few of the unknowns as it can, and none that is 0. It may leave equations unsatisfied: the run
+  // is the judge.
   void settle(Sizes& sizes);
 
  private:

@@ -130,4 +130,11 @@ Sizes SizeSearch::choose(const Wish& wish) {
   return *sizes;
 }
 
+Sizes SizeSearch::choose_empty(size_t symbol, int64_t scale) {
+  Sizes sizes = choose({.variant = 1, .scale = scale});
+  sizes[symbols_[symbol]] = 0;
+  equations_->settle(sizes);
+  return sizes;
+}
+
 }  // namespace onnxhone

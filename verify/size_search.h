@@ -33,6 +33,8 @@ class SizeSearch {
   const Type& input_type(size_t index) const { return inputs_[index].type; }
 
   Sizes choose(const Wish& wish);
+  // Sizes in which the symbol at this index is 0, and no other. The model may well not run with them.
+  Sizes choose_empty(size_t symbol, int64_t scale);
 
  private:
   Fact input_fact(const Value& input, const InputSpec& spec, const Sizes& given);

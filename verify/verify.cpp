@@ -5,6 +5,8 @@
 #include "interpreter/semantics.h"
 #include "verify/judge.h"
 #include "verify/layers/search.h"
+#include "verify/stand_ins.h"
+#include "verify/unfusing.h"
 
 namespace onnxhone {
 namespace {
@@ -32,14 +34,18 @@ class Series {
       : options_(options),
         generator_(original, options.inputs, interface.overridable, options.limits.bytes),
         judge_(original, candidate, interface, options),
-        checked_outputs_(interface.outputs.size()) {
+        coverage_(generator_.output_freedom()) {
     if (options.layers) layers_.emplace(original, candidate, interface, options);
   }
 
   Verification run() && {
     while (result_.reason.empty() && wants_trial()) run_trial();
-    if (result_.reason.empty() && agreements_ > 0) {
+    if (result_.reason.empty() && has_checked()) {
       result_.verdict = Verdict::equal;
+    } else if (result_.reason.empty() && agreements_ > 0) {
+      result_.reason =
+          text_of("the original's outputs were constant on all inputs tried, so that they check nothing.",
+                  generator_.advice());
     } else if (result_.reason.empty()) {
       result_.reason = text_of("no inputs were found that check anything.", generator_.advice(), "\nOn ",
                                result_.trials[0].inputs, ", ", sentence(result_.trials[0].skipped));
@@ -51,9 +57,11 @@ class Series {
   }
 
  private:
+  bool has_checked() const { return agreements_ > 0 && (compared_within_ || coverage_.checks_anything()); }
+
   bool wants_trial() const {
     if (generator_.is_exhausted()) return false;
-    if (agreements_ >= generator_.least_draws()) return judge_.work() < cheap_work;
+    if (agreements_ >= generator_.least_draws() && has_checked()) return judge_.work() < cheap_work;
     return result_.trials.size() < least_search_trials || judge_.work() < max_search_work;
   }
 
@@ -80,7 +88,7 @@ class Series {
     } catch (const Error& error) {
       finding = {Finding::kind_of(error, Finding::Kind::unsupported), error.what()};
     }
-    if (finding.kind == Finding::Kind::agrees && !checks_anything(finding)) {
+    if (finding.kind == Finding::Kind::agrees && !coverage_.add(finding.outputs)) {
       finding = {Finding::Kind::misfit, "the original's outputs are all NaN or empty"};
     }
     if (layers_) layers_->examine(draw, finding, [&](std::string_view activity) { announce(activity); });
@@ -92,25 +100,18 @@ class Series {
           text_of(sentence(finding.cause), draw.feeds.empty() ? "" : text_of("\nInputs: ", draw, "."));
     } else if (finding.kind == Finding::Kind::agrees) {
       ++agreements_;
+      compared_within_ |= finding.compared_within;
       generator_.accept();
     } else {
       trial.skipped = finding.cause;
-      if (finding.kind == Finding::Kind::unsupported) result_.reason = sentence(finding.cause);
+      if (finding.kind == Finding::Kind::unsupported && !draw.is_empty)
+        result_.reason = sentence(finding.cause);
       // A later draw may be past the limits by its larger sizes alone.
       if (finding.kind == Finding::Kind::too_costly && result_.trials.size() == 1) {
         result_.reason = sentence(finding.cause) + generator_.advice_on_cost();
       }
       generator_.reject();
     }
-  }
-
-  // Marks the outputs that the trial checked.
-  bool checks_anything(const Finding& finding) {
-    bool any = checked_outputs_.empty();
-    for (size_t i = 0; i < checked_outputs_.size(); ++i) {
-      if (finding.has_numbers[i] || generator_.is_output_fixed(i)) any = checked_outputs_[i] = true;
-    }
-    return any;
   }
 
   void add_errors() {
@@ -125,12 +126,12 @@ class Series {
   void add_notes() {
     result_.notes = judge_.notes();
     Strings unchecked;
-    for (size_t i = 0; i < checked_outputs_.size(); ++i) {
-      if (!checked_outputs_[i]) unchecked.push_back(quote(result_.outputs[i].name));
+    for (size_t i = 0; i < result_.outputs.size(); ++i) {
+      if (!coverage_.is_checked(i)) unchecked.push_back(quote(result_.outputs[i].name));
     }
     if (unchecked.empty()) return;
-    result_.notes.push_back(
-        text_of("These outputs were always NaN or empty: ", join(unchecked, ", "), ".", generator_.advice()));
+    result_.notes.push_back(text_of("These outputs were always NaN, empty or constant: ",
+                                    join(unchecked, ", "), ".", generator_.advice()));
   }
 
   const VerifyOptions& options_;
@@ -138,10 +139,47 @@ class Series {
   Judge judge_;
   std::optional<LayerSearch> layers_;
   Verification result_;
-  std::vector<bool> checked_outputs_;
+  Coverage coverage_;
+  bool compared_within_ = false;
   int agreements_ = 0;
   double share_done_ = 0;
 };
+
+Verification run_series(const Model& original, const Model& candidate, const Interface& interface,
+                        const VerifyOptions& options) {
+  // A tolerance is about the values that the kernels really give.
+  const bool unfuses = !options.rtol && !options.atol;
+  const std::optional<Model> ours = unfuses ? unfuse_quantized(original, candidate) : std::nullopt;
+  const std::optional<Model> theirs = unfuses ? unfuse_quantized(candidate, original) : std::nullopt;
+  return Series(ours ? *ours : original, theirs ? *theirs : candidate, interface, options).run();
+}
+
+// A node that has no partner ends the series only if it runs: it may be in a branch that the candidate
+// dropped.
+Verification verify_in_part(const StandIns& models, const Interface& interface,
+                            const VerifyOptions& options) {
+  Verification result = run_series(models.original, models.candidate, interface, options);
+  result.partial = true;
+  result.notes.insert(result.notes.begin(), models.notes.begin(), models.notes.end());
+  std::erase_if(result.witness,
+                [&](const NamedDatum& feed) { return std::ranges::count(models.made_up, feed.name) > 0; });
+  return result;
+}
+
+Verification verify_paired(const Model& original, const Model& candidate, const Interface& interface,
+                           const VerifyOptions& options) {
+  std::string reason = unsupported_operators(original, "original");
+  if (reason.empty()) reason = unsupported_operators(candidate, "candidate");
+  if (reason.empty()) return run_series(original, candidate, interface, options);
+  std::optional<StandIns> models;
+  try {
+    models = add_stand_ins(original, candidate);
+  } catch (const Error& error) {
+    return {.reason = text_of(reason, "\nNothing can stand in for it: ", sentence(error.what()))};
+  }
+  if (models) return verify_in_part(*models, interface, options);
+  return {.reason = reason + " The other model has no node with the same attributes and constants."};
+}
 
 }  // namespace
 
@@ -157,9 +195,7 @@ Verification verify(const Model& original, const Model& candidate, const VerifyO
   const Interface interface = pair_interfaces(original, candidate);
   if (!interface.mismatch.empty()) return {.verdict = Verdict::different, .reason = interface.mismatch};
 
-  Verification result{.reason = unsupported_operators(original, "original")};
-  if (result.reason.empty()) result.reason = unsupported_operators(candidate, "candidate");
-  if (result.reason.empty()) result = Series(original, candidate, interface, options).run();
+  Verification result = verify_paired(original, candidate, interface, options);
   result.notes.insert(result.notes.begin(), interface.notes.begin(), interface.notes.end());
   return result;
 }

@@ -68,6 +68,8 @@ struct Verification {
   Verdict verdict = Verdict::not_checked;
   // Unless the verdict is `equal`: the cause in a line or two, with the flag that would help if there is one.
   std::string reason;
+  // Whether made-up results stood in for nodes that we cannot run. A note names their operators.
+  bool partial = false;
   // What qualifies the verdict, such as branches that no trial took.
   std::vector<std::string> notes;
   std::vector<Trial> trials;

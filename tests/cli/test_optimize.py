@@ -12,6 +12,8 @@ from support.program import EXAMPLE
 
 REDUNDANT = "g (float[N,3] x) => (float[N,3] y) { a = Identity(x) b = Neg(a) y = Relu(b) }"
 UNKNOWN_OPERATOR = "g (float[3] x) => (float[3] y) { a = Identity(x) y = custom.Mystery(a) }"
+UNCHECKABLE = """g (float[3] x) => (float[3] y) <float far = {1000}>
+                 { a = Identity(x) s = Sub(a, far) y = Sqrt(s) }"""
 OVERRIDABLE = """g (float[2] x, float[2] w) => (float[2] y) <float[2] w = {1, 2}>
                  { v = Neg(w) y = Mul(x, v) }"""
 
@@ -84,20 +86,28 @@ def test_model_can_go_to_standard_output(onnxhone):
     assert b"verdict: equal" in done.stderr
 
 
-def test_result_that_cannot_be_checked_is_written_with_a_warning(onnxhone):
+def test_an_unknown_operator_makes_the_check_partial(onnxhone):
     onnxhone.save(UNKNOWN_OPERATOR)
-    done = onnxhone("optimize", "model.onnx", "-o", "out.onnx")
-    assert done.stdout.endswith("verdict: not checked\n")
-    assert re.fullmatch(r"warning: .*could not be checked.*Mystery.*\n", done.stderr)
+    report = onnxhone.report("optimize", "model.onnx", "-o", "out.onnx", "--require-verified")
+    assert (report["verdict"], report["partial"], report["accepted"]) == ("equal", True, True)
+    assert re.match(r"The check is partial.*Mystery", report["notes"][0])
     assert ops("out.onnx") == {"Mystery": 1}
 
 
+def test_result_that_cannot_be_checked_is_written_with_a_warning(onnxhone):
+    onnxhone.save(UNCHECKABLE)
+    done = onnxhone("optimize", "model.onnx", "-o", "out.onnx")
+    assert done.stdout.endswith("verdict: not checked\n")
+    assert re.fullmatch(r"warning: .*could not be checked.*--range.*\n", done.stderr, re.S)
+    assert ops("out.onnx") == {"Sub": 1, "Sqrt": 1}
+
+
 def test_require_verified_withholds_a_result_that_cannot_be_checked(onnxhone):
-    onnxhone.save(UNKNOWN_OPERATOR)
+    onnxhone.save(UNCHECKABLE)
     Path("out.onnx").write_text("older")
     report = onnxhone.report("optimize", "model.onnx", "-o", "out.onnx", "--require-verified", status=3)
     assert (report["verdict"], report["accepted"], report["bytes_after"]) == ("not_checked", False, None)
-    assert "Mystery" in report["reason"]
+    assert "NaN" in report["reason"]
     assert Path("out.onnx").read_text() == "older"
 
 

@@ -40,6 +40,24 @@ TEST_CASE("the ids of a fused embedding cover their tables") {
   CHECK(bounds_of(feeds["k"]) == Ints{0, 2});
 }
 
+TEST_CASE("GroupQueryAttention is told the lengths of its operands") {
+  const std::string node =
+      "y = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 2>(q, q, q, past, past, last, "
+      "total)";
+  const std::string operands = "float[2,S,16] q, float[2,2,P,8] past, ";
+  const InputSpec spec{.sizes = {{"S", 3}, {"P", 20}}};
+  Feeds feeds = generate(operands + "int32[2] last, int32 total", node, spec);
+  CHECK(to_ints(feeds["last"]) == Ints{22, 22});
+  CHECK(to_int(feeds["total"]) == 23);
+
+  feeds = generate(operands + "int64[2,T] mask, int64[1] one = {1}",
+                   "n = ReduceSum(mask, one) l = Sub(n, one) last = Cast<to = 6>(l) t = Shape<start = "
+                   "1>(mask) total = Cast<to = 6>(t) " +
+                       node,
+                   spec);
+  CHECK(to_ints(feeds["mask"]) == Ints(2 * 23, 1));
+}
+
 TEST_CASE("each column holds the categories of the encoder that reads it") {
   Feeds feeds = generate(
       "float[50,2] a, float[50,1] b, int64[1] second = {1}, int64[1] last = {-1}, int64[1] end = {9}",

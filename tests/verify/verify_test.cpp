@@ -230,8 +230,8 @@ TEST_CASE("both branches are tried, and one that is never taken is named") {
 }
 
 TEST_CASE("what cannot be checked is not called equal") {
-  CHECK(verdict("float[2] x", "y = custom.Probe(x)", "y = custom.Probe(x)") ==
-        "not_checked: onnxhone cannot run the operator custom.Probe in the original.");
+  CHECK(verdict("float[2] x", "y = custom.Probe(x)", "y = Neg(x)") ==
+        Contains("not_checked: onnxhone cannot run the operator custom.Probe in the original."));
   CHECK(verdict("float[2] x", "y = Neg(x)", "y = custom.Probe(x)") ==
         Contains("custom.Probe in the candidate"));
 
@@ -244,6 +244,57 @@ TEST_CASE("what cannot be checked is not called equal") {
   const doctest::String costly = verdict(factors, left_first, left_first, {.limits = {.multiply_adds = 100}});
   CHECK(costly == Contains("not_checked: the original cannot be run"));
   CHECK(costly == Contains("--dim"));
+}
+
+TEST_CASE("outputs that are constant on all inputs check nothing") {
+  const std::string inputs = "float[N,3] x, float far = {1000}, float[3] b = {1, 2, 3}";
+  const std::string dead = "s = Sub(x, far) r = Relu(s) y = Add(r, b)";
+  const std::string wrong = "s = Sub(x, far) r = Relu(s) y = Sub(b, r)";
+  CHECK(verdict(inputs, dead, wrong) == Contains("not_checked: the original's outputs were constant"));
+  CHECK(verdict(inputs, dead, wrong) == Contains("--range"));
+  CHECK(verdict(inputs, dead, wrong, {.inputs = {.ranges = {{"x", {0, 2000}}}}}) == Contains("different"));
+  // These cannot vary, vary in their shape alone, and are compared within.
+  for (const std::string sound : {"s = Shape(x) y = ConstantOfShape(s)", "y = Greater(x, far)"})
+    CHECK(verdict(inputs, sound, sound) == "equal");
+  CHECK(verdict("int64[2] s", "y = ConstantOfShape(s)", "y = ConstantOfShape(s)") == "equal");
+}
+
+TEST_CASE("a size of 0 is tried where the original runs with it") {
+  const std::string inputs = "float[N,M] x";
+  CHECK(verdict(inputs, "t = Transpose(x) s = Shape(t) y = Reshape<allowzero = 1>(x, s)",
+                "t = Transpose(x) s = Shape(t) y = Reshape(x, s)") == Contains("different"));
+  const std::string first = "y = Gather(x, zero)";
+  CHECK(verdict("float[N] x, int64 zero = {0}", first, first) == "equal");
+}
+
+TEST_CASE("adding and subtracting 2^23 is a rounding step, not a rounding error") {
+  const std::string inputs = factors + ", float big = {8388608}, float minus = {-8388608}";
+  for (const std::string idiom : {"s = Add(t, big) y = Sub(s, big)", "s = Add(big, t) y = Add(s, minus)"}) {
+    CHECK(verdict(inputs, left_first + idiom, left_first + "y = Identity(t)") == Contains("different"));
+    CHECK(verdict(inputs, left_first + idiom, right_first + idiom) == "equal");
+  }
+}
+
+TEST_CASE("an operand does not pair with another that is merely close") {
+  CHECK(verdict("float[64] x, float c = {1.001}", "t = Mul(x, c) y = Equal(x, t)",
+                "t = Mul(x, c) y = Equal(t, x)") == "equal");
+  CHECK(verdict("float[64] x, float a = {0.5}, float b = {0.5005}", "y = Greater(x, a)",
+                "unused = Less(b, b) y = Greater(x, a)") == Contains("equal"));
+}
+
+TEST_CASE("a fused quantized operator may round ties the other way, and no more") {
+  const std::string inputs =
+      "uint8[64,8] x, uint8[8,64] w, uint8 z = {128}, float s = {0.1}, float o = {2}, float off = {2.02}";
+  const std::string steps =
+      "a = DequantizeLinear(x, s, z) b = DequantizeLinear(w, s, z) p = MatMul(a, b) y = QuantizeLinear(p, o, "
+      "z)";
+  for (const std::string fused :
+       {"y = QLinearMatMul(x, s, z, w, s, z, ", "y = com.microsoft.QGemm(x, s, z, w, s, z, , "}) {
+    CHECK(verdict(inputs, steps, fused + "o, z)", {.rtol = 0}) == Contains("different"));
+    CHECK(verdict(inputs, steps, fused + "o, z)") == "equal");
+    CHECK(verdict(inputs, fused + "o, z)", steps) == "equal");
+    CHECK(verdict(inputs, steps, fused + "off, z)") == Contains("different"));
+  }
 }
 
 TEST_CASE("interfaces pair by name, then by position") {

@@ -1,0 +1,109 @@
+#include "verify/coverage.h"
+
+#include <unordered_set>
+
+#include "verify/comparison.h"
+#include "verify/operator_kinds.h"
+
+namespace onnxhone {
+namespace {
+
+bool reads_elements(const Use& use) {
+  using enum Op;
+  if (use.node->is(CastLike)) return use.index == 0;
+  return !is_any(*use.node, {Shape, Size, EyeLike, RandomNormalLike, RandomUniformLike, SequenceLength});
+}
+
+std::unordered_set<const Value*> reached_from(Values pending) {
+  std::unordered_set<const Value*> reached;
+  std::unordered_set<const Node*> passed;
+  while (!pending.empty()) {
+    const Value* value = pending.back();
+    pending.pop_back();
+    if (!reached.insert(value).second) continue;
+    for (const Use& use : value->uses()) {
+      const Node* node = use.node->is_sink() ? use.node->graph().owner() : use.node;
+      if (!node || !reads_elements(use) || !passed.insert(node).second) continue;
+      std::ranges::copy_if(node->outputs(), std::back_inserter(pending), [](const Value* result) {
+        return !result->constant() && !(result->shape() && std::ranges::count(*result->shape(), Dim(0)) > 0);
+      });
+    }
+  }
+  return reached;
+}
+
+// An empty optional is a result like any other.
+bool holds_number(const Datum& output) {
+  return output.is_nothing() || std::ranges::any_of(tensors_in(output), has_number);
+}
+
+int64_t count_elements(const Datum& datum) {
+  int64_t count = 0;
+  for (const Tensor& tensor : tensors_in(datum)) count += tensor.size();
+  return count;
+}
+
+// Sizes differ between draws, so this looks at as many elements as both have. -0 equals 0.
+bool start_alike(const Tensor& a, const Tensor& b) {
+  if (a.type() != b.type()) return false;
+  const int64_t count = std::min(a.size(), b.size());
+  return !compare(a.part(0, {count}), b.part(0, {count}), Tolerance{}).mismatch;
+}
+
+bool is_uniform(const Tensor& tensor) {
+  return tensor.size() < 2 || start_alike(tensor, tensor.part(1, {tensor.size() - 1}));
+}
+
+}  // namespace
+
+std::vector<OutputFreedom> find_output_freedom(const Graph& graph, const Values& varied) {
+  const std::unordered_set<const Value*> reached = reached_from(varied);
+  std::vector<OutputFreedom> outputs;
+  for (const Value* output : graph.outputs()) {
+    const Dims* shape = output->shape();
+    outputs.push_back({.is_fixed = output->constant() || (shape && std::ranges::count(*shape, Dim(0)) > 0),
+                       .follows_elements = reached.contains(output),
+                       .has_open_shape = !shape || !std::ranges::all_of(*shape, &Dim::is_nameable)});
+  }
+  return outputs;
+}
+
+Coverage::Coverage(const std::vector<OutputFreedom>& outputs) {
+  for (const OutputFreedom& freedom : outputs) outputs_.push_back({freedom});
+}
+
+bool Coverage::add(std::span<const Datum> outputs) {
+  bool any = outputs_.empty();
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    Output& output = outputs_[i];
+    if (!output.freedom.is_fixed && !holds_number(outputs[i])) continue;
+    any = true;
+    if (output.samples++ > 0 && !output.has_varied) {
+      output.has_varied = (output.freedom.has_open_shape && outline(output.sample) != outline(outputs[i])) ||
+                          !std::ranges::equal(tensors_in(output.sample), tensors_in(outputs[i]), start_alike);
+    }
+    if (output.has_varied) {
+      output.sample = {};
+    } else if (count_elements(outputs[i]) >= count_elements(output.sample)) {
+      output.sample = outputs[i];
+    }
+  }
+  return any;
+}
+
+bool Coverage::is_checked(size_t index) const {
+  const Output& output = outputs_[index];
+  if (output.samples == 0) return false;
+  if (output.has_varied || output.freedom.is_fixed || !output.freedom.follows_elements) return true;
+  // A large model has one draw. Elements that differ from each other have to do.
+  return output.samples == 1 && !std::ranges::all_of(tensors_in(output.sample), is_uniform);
+}
+
+bool Coverage::checks_anything() const {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    if (is_checked(i)) return true;
+  }
+  return outputs_.empty();
+}
+
+}  // namespace onnxhone
