@@ -36,10 +36,12 @@ def optimize(peer: str, source: Path, target: Path) -> None:
 
 def is_well_formed(case: cases.Case, target: Path) -> bool:
     try:
-        onnx.checker.check_model(target)
-    except onnx.checker.ValidationError:
+        onnx.checker.check_model(target, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
         return False
-    return oracle.interface_fault(case.model, onnx.load(target)) is None
+    result = onnx.load(target)
+    lost = {value.name for value in case.model.graph.input} - {value.name for value in result.graph.input}
+    return oracle.interface_fault(case.model, result) is None and not lost & set(next(case.feeds()))
 
 
 def outcome(case: cases.Case, source: Path, target: Path) -> tuple[str, str]:

@@ -1,12 +1,47 @@
 #include "verify/coverage.h"
 
+#include <cmath>
 #include <unordered_set>
 
+#include "ir/convert.h"
 #include "verify/comparison.h"
+#include "verify/inputs.h"
 #include "verify/operator_kinds.h"
 
 namespace onnxhone {
 namespace {
+
+constexpr int max_clamps = 3;
+
+// The bounds that the last few clamps before it put on a value's elements.
+Interval bounds_of(const Value& value, int clamps_left) {
+  using enum Op;
+  if (const Tensor* tensor = value.constant();
+      tensor && tensor->size() == 1 && (is_float(tensor->type()) || is_integer(tensor->type())))
+    return {to_double(*tensor), to_double(*tensor)};
+  const Node* node = value.producer();
+  if (!node || clamps_left == 0 || !is_any(*node, {Clip, Min, Max, Relu}) || !node->has_input(0))
+    return {-INFINITY, INFINITY};
+  Interval bounds = bounds_of(node->input(0), clamps_left - 1);
+  if (node->is(Relu)) return {std::max(bounds.low, 0.0), std::max(bounds.high, 0.0)};
+  for (int i = 1; i < node->input_count(); ++i) {
+    if (!node->has_input(i)) continue;
+    const Interval limit = bounds_of(node->input(i), 0);
+    const bool raises = node->is(Max) || (node->is(Clip) && i == 1);
+    bounds = raises ? Interval{std::max(bounds.low, limit.low), std::max(bounds.high, limit.high)}
+                    : Interval{std::min(bounds.low, limit.low), std::min(bounds.high, limit.high)};
+  }
+  return bounds;
+}
+
+bool is_always_empty(const Value& value) {
+  return value.shape() && std::ranges::count(*value.shape(), Dim(0)) > 0;
+}
+
+bool can_vary(const Value* value) {
+  const Interval bounds = bounds_of(*value, max_clamps);
+  return !value->constant() && !is_always_empty(*value) && bounds.low != bounds.high;
+}
 
 bool reads_elements(const Use& use) {
   using enum Op;
@@ -24,9 +59,7 @@ std::unordered_set<const Value*> reached_from(Values pending) {
     for (const Use& use : value->uses()) {
       const Node* node = use.node->is_sink() ? use.node->graph().owner() : use.node;
       if (!node || !reads_elements(use) || !passed.insert(node).second) continue;
-      std::ranges::copy_if(node->outputs(), std::back_inserter(pending), [](const Value* result) {
-        return !result->constant() && !(result->shape() && std::ranges::count(*result->shape(), Dim(0)) > 0);
-      });
+      std::ranges::copy_if(node->outputs(), std::back_inserter(pending), can_vary);
     }
   }
   return reached;
@@ -61,7 +94,7 @@ std::vector<OutputFreedom> find_output_freedom(const Graph& graph, const Values&
   std::vector<OutputFreedom> outputs;
   for (const Value* output : graph.outputs()) {
     const Dims* shape = output->shape();
-    outputs.push_back({.is_fixed = output->constant() || (shape && std::ranges::count(*shape, Dim(0)) > 0),
+    outputs.push_back({.is_fixed = output->constant() || is_always_empty(*output),
                        .follows_elements = reached.contains(output),
                        .has_open_shape = !shape || !std::ranges::all_of(*shape, &Dim::is_nameable)});
   }

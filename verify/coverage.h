@@ -12,13 +12,13 @@ namespace onnxhone {
 struct OutputFreedom {
   // All that it can hold is known, so any run checks it.
   bool is_fixed = false;
-  // Whether the elements of generated inputs reach it.
+  // Whether it depends on elements that the user could choose otherwise than the draws do.
   bool follows_elements = false;
   // Whether its shape may depend on more than the sizes of the inputs.
   bool has_open_shape = false;
 };
 
-// `graph` must have its facts. `varied` are the inputs whose elements change between draws.
+// `graph` must have its facts. `varied` are the inputs that have such elements.
 std::vector<OutputFreedom> find_output_freedom(const Graph& graph, const Values& varied);
 
 class Coverage {

@@ -65,7 +65,10 @@ InputGenerator::InputGenerator(const Model& model, const InputSpec& spec, std::s
     has_switch_ |= is_switch(*input.stored.type);
     const auto range = spec.ranges.find(input.name);
     const bool is_pinned = range != spec.ranges.end() && range->second.low == range->second.high;
-    if (!is_pinned && !demands_.inputs[i].elements) varied.push_back(sizes_.graph().inputs()[i]);
+    // The draws of indices span all that is valid, so no others would do better.
+    const Demand& demand = demands_.inputs[i];
+    const bool is_spanned = demand.elements || (range == spec.ranges.end() && !demand.at_most.empty());
+    if (!is_pinned && !is_spanned) varied.push_back(sizes_.graph().inputs()[i]);
   }
   outputs_ = find_output_freedom(sizes_.graph(), varied);
   for (OutputFreedom& output : outputs_) output.is_fixed |= !has_freedom_;

@@ -253,9 +253,14 @@ TEST_CASE("outputs that are constant on all inputs check nothing") {
   CHECK(verdict(inputs, dead, wrong) == Contains("not_checked: the original's outputs were constant"));
   CHECK(verdict(inputs, dead, wrong) == Contains("--range"));
   CHECK(verdict(inputs, dead, wrong, {.inputs = {.ranges = {{"x", {0, 2000}}}}}) == Contains("different"));
-  // These cannot vary, vary in their shape alone, and are compared within.
-  for (const std::string sound : {"s = Shape(x) y = ConstantOfShape(s)", "y = Greater(x, far)"})
-    CHECK(verdict(inputs, sound, sound) == "equal");
+  // These are compared within, cannot vary, and vary in their shape alone.
+  CHECK(verdict(inputs, "y = Greater(x, far)", "y = Greater(x, far)") == Contains("equal; These outputs"));
+  const std::string zeros = "s = Shape(x) y = ConstantOfShape(s)";
+  CHECK(verdict(inputs, zeros, zeros) == "equal");
+  const std::string clamps = "m = Min(x, b1) y = Max(m, far)";
+  CHECK(verdict(inputs + ", float b1 = {1}", clamps, clamps) == "equal");
+  CHECK(verdict(inputs + ", float b1 = {2000}", clamps, clamps) == Contains("not_checked"));
+  CHECK(verdict("int64[3] i, float[2] t = {7, 7}", "y = Gather(t, i)", "y = Gather(t, i)") == "equal");
   CHECK(verdict("int64[2] s", "y = ConstantOfShape(s)", "y = ConstantOfShape(s)") == "equal");
 }
 
