@@ -127,7 +127,7 @@ bool is_complete(const Type& type) {
 }
 
 Type type_at_cut(const Value& value) {
-  const Type stored = value.stored.type.value_or(Type{});
+  Type stored = value.stored.type.value_or(Type{});
   const bool is_declared = value.is_input() || (value.is_output() && !conflict(stored, value.type()));
   if (is_declared && is_complete(stored)) return stored;
   return is_complete(value.type()) || !has_elements(stored) ? as_written(value.type()) : stored;
