@@ -111,6 +111,31 @@ TEST_CASE("a name that has passed to other content raises no alarm") {
               "b = ReduceMax<keepdims=1>(x) a = Relu(b) y = Add(a, x)") == "equal");
 }
 
+TEST_CASE("a factor may be made up for several layers later") {
+  const auto scaled = [](std::string_view first, std::string_view last) {
+    return text_of("a = Mul(x, ", first, ") b = Relu(a) c = MatMul(b, v) d = Mul(c, ", last, ") y = Tanh(d)");
+  };
+  CHECK(wrong(scaled("half", "near"), scaled("near", "half")) == "equal");
+  CHECK(wrong(scaled("half", "near"), scaled("near", "step")) == "different a d");
+}
+
+TEST_CASE("a fault among nodes without partners is narrowed down to one") {
+  const std::string original = "a = Relu(x) b = Sigmoid(a) c = Mul(b, step) d = Add(c, x) y = Tanh(d)";
+  CHECK(wrong(original, "p = Relu(x) q = Tanh(p) r = Mul(q, step) s = Add(r, x) y = Tanh(s)") ==
+        "different b");
+  CHECK(wrong("a = MatMul(x, v) b = Add(a, step) y = Tanh(b)", "p = MatMul(x, v) y = Tanh(p)") ==
+        "different b");
+}
+
+TEST_CASE("a Transpose of another shape is wrong unless what follows makes up for it") {
+  const std::string flat = "s = Constant<value_ints=[-1]>() ";
+  CHECK(wrong(flat + "a = Tanh(x) t = Transpose<perm=[1,0]>(a) r = Reshape(t, s) y = Neg(r)",
+              flat + "p = Tanh(x) q = Transpose<perm=[0,1]>(p) u = Reshape(q, s) y = Neg(u)") ==
+        "different t");
+  CHECK(wrong("a = Tanh(x) t = Transpose<perm=[1,0]>(a) b = Neg(t) y = Transpose<perm=[1,0]>(b)",
+              "a = Tanh(x) t = Transpose<perm=[0,1]>(a) b = Neg(t) y = Transpose<perm=[0,1]>(b)") == "equal");
+}
+
 TEST_CASE("another order of summation is rounding, before a quantizer too") {
   const std::string tail = " q = QuantizeLinear(t, step) d = DequantizeLinear(q, step) y = Tanh(d)";
   const Verification result =

@@ -18,15 +18,11 @@ class LayerComparison {
   std::vector<Layer> layers() const;
 
  private:
-  std::vector<JudgedPair> judge_without(std::span<const Pair> pairs, const std::vector<bool>& dropped) const;
-  void hear_appeals(std::span<const Pair> pairs);
   std::vector<const JudgedPair*> one_for_each_original() const;
 
-  const RunOptions run_options_;
-  const std::optional<Tolerance> tolerance_;
   const LayerOptions& options_;
-  const Side original_, candidate_;
-  std::vector<JudgedPair> judged_;
+  const Sides sides_;
+  const std::vector<JudgedPair> judged_;
 };
 
 }  // namespace onnxhone

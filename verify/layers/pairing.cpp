@@ -175,7 +175,8 @@ class Matchmaker {
       const bool same_shape = other.shape == sketch.shape;
       const bool same_order = in_same_order(other, sketch);
       if (!same_order && !std::ranges::is_permutation(other.shape, sketch.shape)) continue;
-      const int score = 1 + 16 * (same_shape && is_twin(*original, value)) + 8 * same_order + 4 * same_shape +
+      const bool twin = is_twin(*original, value);
+      const int score = 1 + 32 * (twin && same_shape) + 16 * same_order + 8 * twin + 4 * same_shape +
                         2 * same_operator(*original, value) + !taken_.contains(original);
       if (const std::tuple rank{score, -found}; rank > best_rank) {
         best = original;
@@ -236,7 +237,7 @@ class Matchmaker {
           if (!result->is_used() || !ours(*result).is_data || taken_.contains(result)) continue;
           const bool passed = reached[i].passed_operator || same_operator(*result, value);
           reached.push_back({result, passed});
-          if (!may_stand_for(*result, value, passed)) continue;
+          if (!may_stand_for(*result, value)) continue;
           const int score = 1 + 8 * passed + 4 * (reader_operators(*result) == readers) +
                             2 * is_twin(*result, value) + (ours(*result).shape == theirs(value).shape);
           if (score <= best_score) continue;
@@ -248,10 +249,11 @@ class Matchmaker {
     return best;
   }
 
-  bool may_stand_for(const Value& original, const Value& value, bool passed_operator) const {
+  bool may_stand_for(const Value& original, const Value& value) const {
     if (least_gap(original) <= same_content) return false;
-    if (gap(original, value) != INFINITY) return passed_operator || !healed_.contains(&value);
-    return !healed_.contains(&value) && is_twin(original, value);
+    const bool twin = is_twin(original, value);
+    if (healed_.contains(&value)) return twin && ours(original).shape == theirs(value).shape;
+    return twin || gap(original, value) != INFINITY;
   }
 
   const Side &original_, &candidate_;

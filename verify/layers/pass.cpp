@@ -1,9 +1,10 @@
 #include "verify/layers/pass.h"
 
-#include "ir/convert.h"
+#include <cmath>
+
+#include "verify/layers/arrangement.h"
 #include "verify/layers/measures.h"
-#include "verify/layers/segment.h"
-#include "verify/layout.h"
+#include "verify/layers/narrowing.h"
 #include "verify/operator_kinds.h"
 
 namespace onnxhone {
@@ -13,6 +14,9 @@ constexpr double leeway = 2;
 // Unrelated values are further apart than this, as a relative RMS, unless they have very few elements.
 constexpr double far_apart = 0.1;
 constexpr int64_t few_elements = 16;
+constexpr int max_narrowed = 4;
+// A difference has ended where a few ulps are left, or a small error that is a small share of it.
+constexpr double few_ulps = 1e-6, small_error = 1e-3, small_share = 0.1;
 
 // Sizes and indices are exact, so there is no need to look behind them.
 bool is_exact(const Sketch& sketch) {
@@ -21,24 +25,41 @@ bool is_exact(const Sketch& sketch) {
 
 class Pass {
  public:
-  Pass(const Side& original, const Side& candidate, const RunOptions& options,
-       const std::optional<Tolerance>& tolerance)
-      : original_(original),
-        candidate_(candidate),
-        judge_(original.model, options, tolerance, leeway),
-        our_rows_(*original.model.graph),
-        their_rows_(*candidate.model.graph),
-        our_walk_(original.model, options, original.feeds),
-        their_walk_(candidate.model, options, candidate.feeds) {}
-
-  std::vector<JudgedPair> run(std::span<const Pair> pairs) && {
+  Pass(const Sides& sides, std::span<const Pair> pairs)
+      : original_(sides.original),
+        candidate_(sides.candidate),
+        options_(sides.options),
+        judge_(original_.model, options_, sides.tolerance, leeway),
+        our_rows_(*original_.model.graph),
+        their_rows_(*candidate_.model.graph),
+        our_walk_(original_.model, options_, original_.feeds),
+        their_walk_(candidate_.model, options_, candidate_.feeds) {
     for (const Pair& pair : pairs) plan(pair);
+  }
+
+  std::vector<JudgedPair> judge_all() && {
     for (size_t i = 0; i < judged_.size(); ++i) {
       judge(judged_[i], segments_[i]);
-      release(our_walk_, segments_[i].ours);
-      their_walk_.release(*pairs[i].candidate);
+      finish(i);
     }
     return std::move(judged_);
+  }
+
+  void follow(std::vector<bool>& marked) && {
+    for (size_t i = 0; i < judged_.size(); ++i) {
+      JudgedPair& judged = judged_[i];
+      const Arrangement values = compute(judged);
+      double inherited = 0;
+      for (const size_t source : judged.sources) {
+        if (marked[source]) inherited = std::max(inherited, judged_[source].error());
+      }
+      if (marked[i] || inherited > 0)
+        judged.layer.local = distance_between(our_walk_.get(*judged.pair.original), values.theirs_as_ours);
+      if (inherited > 0 && judged.pair.pairing != Pairing::output)
+        marked[i] = judged.error() > std::max(few_ulps, std::min(small_error, small_share * inherited));
+      if (!marked[i]) their_walk_.set(*judged.pair.candidate, values.ours_as_theirs);
+      finish(i);
+    }
   }
 
  private:
@@ -63,7 +84,7 @@ class Pass {
                                        : !is_bypassed(found->second, judged.sources);
     });
     hold(our_walk_, ours);
-    their_walk_.hold(*pair.candidate);
+    hold(their_walk_, theirs);
     positions_[pair.original] = positions_[pair.candidate] = judged_.size();
     judged_.push_back(std::move(judged));
     segments_.push_back({std::move(ours), std::move(theirs)});
@@ -80,64 +101,58 @@ class Pass {
     return !is_source(earlier) && std::ranges::any_of(judged_[earlier].sources, is_source);
   }
 
+  void finish(size_t position) {
+    release(our_walk_, segments_[position].ours);
+    release(their_walk_, segments_[position].theirs);
+  }
+
   // Where the layout is all that a node changes, another layout is a fault.
-  static bool may_change_layout(const Pair& pair, const Tensor& ours, const Tensor& theirs) {
-    if (pair.pairing == Pairing::output) return false;
-    const bool only_moves = pair.is_twin && moves_input(*pair.candidate->producer(), 0);
-    return !only_moves || (pair.pairing != Pairing::name && ours.shape() != theirs.shape());
+  static bool may_change_layout(const Pair& pair) {
+    return pair.pairing != Pairing::output && !(pair.is_twin && moves_input(*pair.candidate->producer(), 0));
   }
 
-  static bool are_comparable(const Datum& ours, const Datum& theirs) {
-    if (!is_numeric(ours) || !is_numeric(theirs) || ours.tensor().size() != theirs.tensor().size())
-      return false;
-    return ours.tensor().type() == theirs.tensor().type() || (is_real(ours) && is_real(theirs));
-  }
-
-  std::optional<Datum> run_candidate(const Value& value, Layer& layer) {
+  // If the candidate fails, the layer differs.
+  Arrangement compute(JudgedPair& judged) {
+    const Datum ours = our_walk_.get(*judged.pair.original);
     try {
-      return their_walk_.get(value);
+      const Datum theirs = their_walk_.get(*judged.pair.candidate);
+      return may_change_layout(judged.pair) ? arrange(ours, theirs) : Arrangement{ours, theirs};
     } catch (const Unsupported&) {
       throw;
     } catch (const Error& error) {
-      layer.status = Layer::Status::differs;
-      layer.cause = text_of("the candidate fails: ", error.what());
-      return std::nullopt;
+      judged.layer.status = Layer::Status::differs;
+      judged.layer.cause = text_of("the candidate fails: ", error.what());
+      return {ours};
     }
   }
 
   void judge(JudgedPair& judged, const Segments& segments) {
-    const Pair& pair = judged.pair;
+    const Arrangement values = compute(judged);
     Layer& layer = judged.layer;
-    // The original's content, in the form in which the candidate has it.
-    Datum replacement = our_walk_.get(*pair.original);
-    if (std::optional<Datum> theirs = run_candidate(*pair.candidate, layer)) {
-      if (are_comparable(replacement, *theirs) &&
-          may_change_layout(pair, replacement.tensor(), theirs->tensor())) {
-        const Tensor our_tensor = replacement.tensor(), their_tensor = theirs->tensor();
-        layer.axes = likeliest_axes(our_tensor, their_tensor);
-        theirs =
-            converted(in_original_layout(their_tensor, layer.axes, our_tensor.shape()), our_tensor.type());
-        replacement =
-            converted(in_candidate_layout(our_tensor, layer.axes, their_tensor.shape()), their_tensor.type());
-      }
+    layer.axes = values.axes;
+    if (!judged.differs()) {
       if (is_deterministic(original_.model, segments.ours) &&
           is_deterministic(candidate_.model, segments.theirs)) {
-        judge_.judge(segments.ours, our_walk_, *theirs, layer);
+        judge_.judge(segments.ours, our_walk_, values.theirs_as_ours, layer);
       } else {
         layer.status = Layer::Status::unchecked;
       }
     }
-    if (layer.status == Layer::Status::differs) {
+    if (judged.differs()) {
       layer.nodes = our_rows_.depths_of(segments.ours.nodes);
       layer.candidate_nodes = their_rows_.depths_of(segments.theirs.nodes);
-      judged.is_far = !layer.local || !(layer.local->relative_rms < far_apart) ||
-                      replacement.tensor().size() < few_elements;
-      if (is_unrelated(judged)) return;
+      judged.is_far = judged.error() > far_apart || values.ours_as_theirs.tensor().size() < few_elements;
+      if (judged.is_unrelated()) return;
+      if (narrowed_++ < max_narrowed) {
+        judged.narrower = narrower_pair({original_, segments.ours, our_walk_},
+                                        {candidate_, segments.theirs, their_walk_}, judged.error(), options_);
+      }
     }
-    their_walk_.set(*pair.candidate, replacement);
+    their_walk_.set(*judged.pair.candidate, values.ours_as_theirs);
   }
 
   const Side &original_, &candidate_;
+  const RunOptions& options_;
   const SegmentJudge judge_;
   const Rows our_rows_, their_rows_;
   Walk our_walk_, their_walk_;
@@ -145,18 +160,28 @@ class Pass {
   std::vector<Segments> segments_;
   // Of the last pair so far that has the value, on either side.
   std::unordered_map<const Value*, size_t> positions_;
+  int narrowed_ = 0;
 };
 
 }  // namespace
 
-bool is_unrelated(const JudgedPair& judged) {
-  return judged.is_far && judged.pair.pairing == Pairing::content &&
-         judged.pair.original->producer()->op_type() != judged.pair.candidate->producer()->op_type();
+double JudgedPair::error() const {
+  return layer.local && !std::isnan(layer.local->relative_rms) ? layer.local->relative_rms : INFINITY;
 }
 
-std::vector<JudgedPair> judge_pairs(const Side& original, const Side& candidate, std::span<const Pair> pairs,
-                                    const RunOptions& options, const std::optional<Tolerance>& tolerance) {
-  return Pass(original, candidate, options, tolerance).run(pairs);
+bool JudgedPair::is_unrelated() const {
+  return is_far && pair.pairing == Pairing::content &&
+         pair.original->producer()->op_type() != pair.candidate->producer()->op_type();
+}
+
+std::vector<JudgedPair> judge_pairs(const Sides& sides, std::span<const Pair> pairs) {
+  return Pass(sides, pairs).judge_all();
+}
+
+std::vector<bool> follow_differences(const Sides& sides, std::span<const Pair> pairs,
+                                     std::vector<bool> marked) {
+  Pass(sides, pairs).follow(marked);
+  return marked;
 }
 
 }  // namespace onnxhone

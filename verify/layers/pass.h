@@ -1,10 +1,16 @@
-// One run of both models side by side, in which each layer of the candidate gets the original's inputs.
+// Runs of both models side by side, in which each layer of the candidate gets the original's inputs.
 #pragma once
 
 #include "verify/comparison.h"
 #include "verify/layers/pairing.h"
 
 namespace onnxhone {
+
+struct Sides {
+  Side original, candidate;
+  RunOptions options;
+  std::optional<Tolerance> tolerance;
+};
 
 struct JudgedPair {
   Pair pair;
@@ -14,13 +20,22 @@ struct JudgedPair {
   std::vector<size_t> sources;
   // The two have so little in common that they may be different quantities.
   bool is_far = false;
+  // For the first layers that differ: a pair within the layer that holds the fault.
+  std::optional<Pair> narrower;
+
+  bool differs() const { return layer.status == Layer::Status::differs; }
+  // The local error as a relative RMS. Infinite if the two cannot be compared.
+  double error() const;
+  // Whether nothing but a likeness by chance has paired the two.
+  bool is_unrelated() const;
 };
 
-// Whether nothing but a likeness by chance has paired the two.
-bool is_unrelated(const JudgedPair& judged);
-
 // In the order of `pairs`.
-std::vector<JudgedPair> judge_pairs(const Side& original, const Side& candidate, std::span<const Pair> pairs,
-                                    const RunOptions& options, const std::optional<Tolerance>& tolerance);
+std::vector<JudgedPair> judge_pairs(const Sides& sides, std::span<const Pair> pairs);
+
+// Leaves the candidate its own value at the `marked` pairs, and marks also those that inherit a difference
+// from them, up to where it ends.
+std::vector<bool> follow_differences(const Sides& sides, std::span<const Pair> pairs,
+                                     std::vector<bool> marked);
 
 }  // namespace onnxhone
