@@ -2,8 +2,10 @@
 
 #include <cmath>
 #include <filesystem>
+#include <set>
 
 #include "ir/convert.h"
+#include "ir/numpy/npz.h"
 #include "ir/tensor_files.h"
 
 namespace onnxhone::api {
@@ -15,12 +17,29 @@ Type declared_type(const Graph& graph, const std::string& name) {
   return found == graph.inputs().end() ? Type{} : (*found)->stored.type.value_or(Type{});
 }
 
+// The archive may hold the results of a run too, as that of `run --all` does.
+std::vector<NamedDatum> read_archive(const Graph& graph, const std::string& path) {
+  std::set<std::string_view> results;
+  for (const Node& node : graph.nodes()) {
+    for (const Value* output : node.outputs()) results.insert(output->name);
+  }
+  const NpzFile archive(path);
+  std::vector<NamedDatum> feeds;
+  for (size_t i = 0; const std::string& name : archive.names()) {
+    if (!results.contains(name)) feeds.push_back({name, archive.read(i, declared_type(graph, name))});
+    ++i;
+  }
+  require(!feeds.empty() || archive.names().empty(), printable(path),
+          " holds results of the model, but no input. `run --all` saves both.");
+  return feeds;
+}
+
 std::vector<NamedDatum> read_bundle(const Graph& graph, const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(path, ignored)) {
     require(!path.ends_with(".npy") && !path.ends_with(".pb"), printable(path),
             " holds one value with no name. Give it with --input NAME=FILE.");
-    return read_npz(path, graph.inputs());
+    return read_archive(graph, path);
   }
   const Values required = graph.required_inputs();
   std::vector<NamedDatum> feeds = read_test_data(path, TestData::input, required);

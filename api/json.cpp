@@ -24,6 +24,17 @@ Json datum_json(const NamedDatum& named) {
   return {{"name", name}, {"type", to_text(datum.tensor().type())}, {"shape", datum.tensor().shape()}};
 }
 
+Json exposed_json(const ExposeReport::Output& output) {
+  const Type& type = output.type;
+  if (type.kind != Type::Kind::tensor || !type.shape)
+    return {{"name", output.name}, {"type", to_text(type)}, {"shape", nullptr}};
+  Json shape = Json::array();
+  for (const Dim& size : *type.shape)
+    shape.push_back(size.is_constant() ? Json(*size.constant())
+                                       : or_null(size.is_known() ? to_text(size) : ""));
+  return {{"name", output.name}, {"type", to_text(type.element)}, {"shape", shape}};
+}
+
 Json trial_json(const Trial& trial) {
   return {{"inputs", trial.inputs}, {"skipped", or_null(trial.skipped)}};
 }
@@ -187,6 +198,15 @@ std::string to_json(const RunReport& report) {
                   {{"inputs", list_of(report.inputs, datum_json)},
                    {"outputs", list_of(report.outputs, datum_json)},
                    {"run_ms", report.run_ms}},
+                  report.notes);
+}
+
+std::string to_json(const ExposeReport& report) {
+  return document("expose",
+                  {{"outputs", list_of(report.outputs, exposed_json)},
+                   {"added", report.added},
+                   {"left_out", report.left_out},
+                   {"data_file", report.saved ? or_null(report.saved->data_path) : Json()}},
                   report.notes);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/bench.h"
+#include "api/expose.h"
 #include "api/ops.h"
 #include "api/optimize.h"
 #include "api/reduce.h"
@@ -20,6 +21,7 @@ std::string to_json(const OptimizeReport& report);
 std::string to_json(const Verification& verification);
 std::string to_json(const ReduceReport& report);
 std::string to_json(const RunReport& report);
+std::string to_json(const ExposeReport& report);
 std::string to_json(const BenchReport& report);
 std::string to_json(const RuleList& list);
 std::string to_json(const std::vector<SupportedOperator>& operators);

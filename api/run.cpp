@@ -1,9 +1,12 @@
 #include "api/run.h"
 
+#include "api/expose.h"
 #include "api/inputs.h"
+#include "api/name_list.h"
 #include "api/output_paths.h"
 #include "api/stopwatch.h"
-#include "interpreter/interpreter.h"
+#include "interpreter/inference.h"
+#include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/tensor_files.h"
 
@@ -29,6 +32,27 @@ void write_archive(const std::string& path, const std::vector<NamedDatum>& outpu
   write_npz(path, distinct);
 }
 
+// A sequence within a graph is no reason to save nothing.
+void write_all_tensors(const std::string& path, RunReport& report) {
+  std::vector<NamedDatum> tensors;
+  Strings left_out;
+  for (const auto* list : {&report.outputs, &report.inputs}) {
+    for (const NamedDatum& named : *list) {
+      if (named.datum.is_tensor()) {
+        tensors.push_back(named);
+      } else {
+        left_out.push_back(named.name);
+      }
+    }
+  }
+  write_archive(path, tensors);
+  if (left_out.empty()) return;
+  report.notes.push_back(
+      text_of("Left out what is not a tensor: ", some_of(left_out), ". Name a folder with -o to save it."));
+}
+
+void expose_all(Model& model) { model.graph->set_outputs(exposed_values(*model.graph)); }
+
 void write_folder(const std::string& path, const Graph& graph, const RunReport& report) {
   const Values required = graph.required_inputs();
   std::vector<NamedDatum> inputs;
@@ -48,23 +72,33 @@ RunReport run(const Model& model, const RunOptions& options) {
   options.announce("preparing inputs", 0);
   report.inputs = complete_inputs(model, options.inputs, run_options, report.notes);
   options.announce("running", 0.5);
+  std::optional<Model> exposed;
+  if (options.all) expose_all(exposed.emplace(clone(model)));
+  const Model& subject = exposed ? *exposed : model;
   const Stopwatch stopwatch;
-  std::vector<Datum> results = Interpreter(model, run_options).run(report.inputs);
+  std::vector<Datum> results = Interpreter(subject, run_options).run(report.inputs);
   report.run_ms = stopwatch.milliseconds();
   for (size_t i = 0; i < results.size(); ++i) {
-    report.outputs.push_back({model.graph->outputs()[i]->name, std::move(results[i])});
+    report.outputs.push_back({subject.graph->outputs()[i]->name, std::move(results[i])});
   }
   return report;
 }
 
 RunReport run_file(const std::string& model_path, const std::string& output_path, const RunOptions& options) {
   check_destination(output_path);
-  const Model model = load_model(model_path);
+  Model model = load_model(model_path);
   RunReport report = run(model, options);
-  if (is_archive(output_path)) {
-    write_archive(output_path, report.outputs);
-  } else {
+  if (!is_archive(output_path)) {
+    if (options.all) {
+      expose_all(model);
+      // Only its type shows that a value is optional.
+      Inference(model).infer_model();
+    }
     write_folder(output_path, *model.graph, report);
+  } else if (options.all) {
+    write_all_tensors(output_path, report);
+  } else {
+    write_archive(output_path, report.outputs);
   }
   return report;
 }

@@ -7,6 +7,8 @@ namespace onnxhone::api {
 struct RunOptions : CommonOptions {
   // Compute, keep and return every float16, bfloat16 and float32 in float64.
   bool float64 = false;
+  // Return all of `exposed_values` as the outputs.
+  bool all = false;
 };
 
 struct RunReport {
@@ -19,7 +21,8 @@ struct RunReport {
 
 RunReport run(const Model& model, const RunOptions& options = {});
 
-// Writes the outputs to an .npz file or, with the inputs, to a folder of ONNX test data.
+// Writes the outputs to an .npz file or, with the inputs, to a folder of ONNX test data. With `all`, an
+// .npz file has the inputs too, after the outputs.
 RunReport run_file(const std::string& model_path, const std::string& output_path,
                    const RunOptions& options = {});
 

@@ -1,21 +1,82 @@
 #include "api/verify.h"
 
 #include "api/inputs.h"
+#include "api/recording.h"
+#include "verify/layers/recording.h"
 
 namespace onnxhone::api {
+namespace {
+
+// Carries a file's Error through the verifier, which would take an Error for a fault of a model.
+class FileFault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <class Action>
+auto with_file(const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw FileFault(error.what());
+  }
+}
+
+void dump_layers(Dump& dump, std::optional<LayerOptions>& layers) {
+  if (!layers) layers.emplace();
+  layers->on_layer = [&dump, next = layers->on_layer](const Layer& layer, const Tensor& original,
+                                                      const Tensor& candidate) {
+    with_file([&] { dump.add(layer, original, candidate); });
+    if (next) next(layer, original, candidate);
+  };
+}
+
+using Verifier = FunctionRef<Verification(const onnxhone::VerifyOptions&)>;
+
+Verification run_verifier(const Model& original, const InputSpec& inputs, const VerifyOptions& options,
+                          const Strings& notes, Verifier verifier) {
+  onnxhone::VerifyOptions settings{.inputs = inputs,
+                                   .threads = options.threads,
+                                   .rtol = options.rtol,
+                                   .atol = options.atol,
+                                   .layers = options.layers,
+                                   .progress = options.progress};
+  std::optional<Dump> dump;
+  if (!options.dump_folder.empty())
+    dump_layers(dump.emplace(options.dump_folder, options.dump_format), settings.layers);
+  Verification verification;
+  try {
+    verification = verifier(settings);
+  } catch (const FileFault& fault) {
+    throw Error(fault.what());
+  }
+  verification.notes.insert(verification.notes.begin(), notes.begin(), notes.end());
+  name_layer_nodes(original, verification);
+  if (dump) dump->commit(verification);
+  return verification;
+}
+
+}  // namespace
 
 Verification verify(const Model& original, const Model& candidate, const VerifyOptions& options) {
   Strings notes;
-  Verification verification = onnxhone::verify(original, candidate,
-                                               {.inputs = read_inputs(original, options.inputs, notes),
-                                                .threads = options.threads,
-                                                .rtol = options.rtol,
-                                                .atol = options.atol,
-                                                .layers = options.layers,
-                                                .progress = options.progress});
-  verification.notes.insert(verification.notes.begin(), notes.begin(), notes.end());
-  name_layer_nodes(original, verification);
-  return verification;
+  const InputSpec inputs = read_inputs(original, options.inputs, notes);
+  return run_verifier(original, inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
+    return onnxhone::verify(original, candidate, settings);
+  });
+}
+
+Verification verify_against(const Model& model, const std::string& recording_path,
+                            const VerifyOptions& options) {
+  Strings notes;
+  const RecordedRun recorded(model, recording_path, notes);
+  const InputSpec inputs = recorded.inputs(options.inputs, notes);
+  const Recording recording = [&](const Value& value) {
+    return with_file([&] { return recorded.read(value.name); });
+  };
+  return run_verifier(model, inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
+    return verify_recording(model, recording, settings);
+  });
 }
 
 void name_layer_nodes(const Model& original, Verification& verification) {

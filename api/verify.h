@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/dump.h"
 #include "api/options.h"
 #include "verify/verify.h"
 
@@ -10,10 +11,18 @@ struct VerifyOptions : CommonOptions {
   std::optional<double> rtol, atol;
   // If set, the values within the graphs are compared too.
   std::optional<LayerOptions> layers;
+  // Where to write both sides of each layer, if anywhere. It implies `layers`.
+  std::string dump_folder;
+  DumpFormat dump_format = DumpFormat::npy;
 };
 
 // The inputs are those of `original`.
 Verification verify(const Model& original, const Model& candidate, const VerifyOptions& options = {});
+
+// Holds the model, layer by layer, against what another runtime made of it: an .npz file or a folder of ONNX
+// test data. No input is generated: each must be in `options` or in the recording.
+Verification verify_against(const Model& model, const std::string& recording_path,
+                            const VerifyOptions& options = {});
 
 // Sets `Layer::values` in a report on `original`, so that it can be read without the model.
 void name_layer_nodes(const Model& original, Verification& verification);

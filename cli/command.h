@@ -51,6 +51,7 @@ std::unique_ptr<Command> optimize_command();
 std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> reduce_command();
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> expose_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> ops_command();

@@ -9,7 +9,7 @@ namespace {
 
 ExitStatus execute(int argc, const char* const* argv) {
   const std::array commands{optimize_command(), verify_command(), reduce_command(), run_command(),
-                            bench_command(),    rules_command(),  ops_command()};
+                            expose_command(),   bench_command(),  rules_command(),  ops_command()};
   const Invocation invocation = parse(commands, argc, argv);
   if (!invocation.command) {
     Console().print(invocation.answer);

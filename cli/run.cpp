@@ -10,7 +10,8 @@ namespace {
 
 constexpr const char* epilogue = R"(Examples:
   onnxhone run model.onnx --input image=cat.npy -o outputs.npz
-  onnxhone run model.onnx --dim batch=4 -o test_data_set_0)";
+  onnxhone run model.onnx --dim batch=4 -o test_data_set_0
+  onnxhone run model.onnx --all -o values.npz)";
 
 class Run : public Command {
  public:
@@ -23,6 +24,7 @@ class Run : public Command {
             with_common_options(
                 {required_path("MODEL", "The model to run", model_),
                  required_path("-o,--output", "An .npz file, or a folder for ONNX test data", output_),
+                 flag("--all", "Save every value of the main graph, and the inputs", options_.all),
                  {"--precision", "model|float64", "With float64, compute and keep every float in it (model)",
                   set_precision}},
                 options_)};

@@ -1,5 +1,6 @@
 #include "ir/tensor_files.h"
 
+#include <charconv>
 #include <filesystem>
 
 #include "ir/mapped_file.h"
@@ -22,10 +23,6 @@ const Type& declared_type(const Value& value) {
 Type type_named(const Values& values, std::string_view name) {
   const auto found = std::ranges::find(values, name, &Value::name);
   return found == values.end() ? Type{} : declared_type(**found);
-}
-
-ElementType element_type_within(const Type& type) {
-  return type.kind == Type::Kind::optional ? type.content->element : type.element;
 }
 
 std::string_view name_of(TestData side) { return side == TestData::input ? "input" : "output"; }
@@ -54,6 +51,8 @@ Datum read_datum(const std::string& path, const Type& expected) {
                     });
 }
 
+std::string read_datum_name(const std::string& path) { return decode_datum_name(MappedFile(path).text()); }
+
 void write_npy(const std::string& path, const Tensor& tensor) {
   const auto [header, data] = encode_npy(tensor);
   OutputFile file(path);
@@ -69,12 +68,11 @@ void write_pb(const std::string& path, const NamedDatum& named, const Type& type
 }
 
 std::vector<NamedDatum> read_npz(const std::string& path, const Values& expected) {
-  const MappedFile file(path);
-  refuse_failed_download(file, "a .npz archive");
-  const auto element_type = [&](std::string_view name) {
-    return element_type_within(type_named(expected, name));
-  };
-  return in_context([&] { return printable(path); }, [&] { return decode_npz(file.text(), element_type); });
+  const NpzFile file(path);
+  std::vector<NamedDatum> data;
+  for (const std::string& name : file.names())
+    data.push_back({name, file.read(data.size(), type_named(expected, name))});
+  return data;
 }
 
 void write_npz(const std::string& path, std::span<const NamedDatum> data) {
@@ -95,6 +93,21 @@ std::vector<NamedDatum> read_test_data(const std::string& folder, TestData side,
     if (is_present(path)) data.push_back({values[i]->name, read_datum(path, declared_type(*values[i]))});
   }
   return data;
+}
+
+std::map<size_t, std::string> list_test_data(const std::string& folder, TestData side) {
+  std::map<size_t, std::string> paths;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const fs::path& path = entry.path();
+    const std::string file = path.filename();
+    const std::string_view digits = std::string_view(file).substr(file.find('_') + 1);
+    size_t position = 0;
+    std::from_chars(digits.begin(), digits.end(), position);
+    if (path == test_data_path(folder, side, position)) paths[position] = path;
+  }
+  require(!error, "cannot read the folder ", printable(folder), ": ", error.message(), ".");
+  return paths;
 }
 
 void write_test_data(const std::string& folder, TestData side, std::span<const NamedDatum> data,

@@ -10,6 +10,7 @@
 // UTF-8.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ namespace onnxhone {
 
 // A .npy file, known by its content, or else a .pb file.
 Datum read_datum(const std::string& path, const Type& expected = {});
+// The name within a .pb file, without reading its elements. Empty if it has none.
+std::string read_datum_name(const std::string& path);
 
 void write_npy(const std::string& path, const Tensor& tensor);
 void write_pb(const std::string& path, const NamedDatum& named, const Type& type = {});
@@ -34,6 +37,8 @@ void write_npz(const std::string& path, std::span<const NamedDatum> data);
 // output_0.pb, ... for its outputs. `values` is one of those two lists.
 enum class TestData { input, output };
 
+// The paths of the files that are there, by position.
+std::map<size_t, std::string> list_test_data(const std::string& folder, TestData side);
 // Names each datum after its value. A value with no file is left out; a file with no value is an error.
 std::vector<NamedDatum> read_test_data(const std::string& folder, TestData side, const Values& values);
 // Makes the folder if need be, and removes the files of that side that are left from a longer list. A datum

@@ -4,11 +4,16 @@
 #include <string>
 #include <string_view>
 
-#include "ir/tensor.h"
+#include "ir/type.h"
 
 namespace onnxhone {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+// The type that the array of a tensor, or of an optional one, is expected to have.
+inline ElementType element_type_within(const Type& type) {
+  return type.kind == Type::Kind::optional ? type.content->element : type.element;
+}
 
 // The elements are copied. `expected` may be undefined.
 Tensor decode_npy(std::string_view file, ElementType expected);

@@ -7,6 +7,7 @@
 
 #include "ir/numpy/npy.h"
 #include "ir/output_file.h"
+#include "ir/wrong_files.h"
 
 namespace onnxhone {
 namespace {
@@ -40,7 +41,7 @@ bool drain(FunctionRef<zip_int64_t(char*, size_t)> read, FunctionRef<void(std::s
 }
 
 // The size that the archive states is not trusted.
-std::string read_entry(zip_t* archive, zip_int64_t index) {
+std::string read_entry(zip_t* archive, size_t index) {
   const Entry entry(zip_fopen_index(archive, index, 0), zip_fclose);
   if (!entry) fail(zip_strerror(archive));
   std::string content;
@@ -73,20 +74,21 @@ void add_entry(zip_t* archive, const std::string& name, const NpyFile& array) {
 
 }  // namespace
 
-std::vector<NamedDatum> decode_npz(std::string_view file,
-                                   FunctionRef<ElementType(std::string_view name)> expected) {
-  const Source source = own(zip_source_buffer_create(file.data(), file.size(), 0, nullptr));
-  const Archive archive = open_archive(source, ZIP_RDONLY);
-  std::vector<NamedDatum> data;
-  for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-    const char* entry_name = zip_get_name(archive.get(), index, ZIP_FL_ENC_RAW);
-    std::string name = entry_name ? entry_name : "";
+NpzFile::NpzFile(const std::string& path) : file_(path) {
+  refuse_failed_download(file_, "a .npz archive");
+  const Source source = own(zip_source_buffer_create(file_.bytes().data(), file_.bytes().size(), 0, nullptr));
+  archive_ = in_context([&] { return printable(path); }, [&] { return open_archive(source, ZIP_RDONLY); });
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
+    const char* entry_name = zip_get_name(archive_.get(), index, ZIP_FL_ENC_RAW);
+    std::string& name = names_.emplace_back(entry_name ? entry_name : "");
     if (name.ends_with(extension)) name.resize(name.size() - extension.size());
-    Tensor tensor = in_context([&] { return "array " + quote(name); },
-                               [&] { return decode_npy(read_entry(archive.get(), index), expected(name)); });
-    data.push_back({std::move(name), std::move(tensor)});
   }
-  return data;
+}
+
+Tensor NpzFile::read(size_t index, const Type& expected) const {
+  return in_context(
+      [&] { return text_of(printable(file_.path()), ": array ", quote(names_[index])); },
+      [&] { return decode_npy(read_entry(archive_.get(), index), element_type_within(expected)); });
 }
 
 void encode_npz(std::span<const NamedDatum> data, OutputFile& file) {

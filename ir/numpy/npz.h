@@ -1,19 +1,35 @@
 // NumPy's archive of arrays: a zip file with an entry <name>.npy for each.
 #pragma once
 
+#include <memory>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
-#include "ir/datum.h"
-#include "ir/function_ref.h"
+#include "ir/mapped_file.h"
+#include "ir/type.h"
+
+struct zip;
 
 namespace onnxhone {
 
 class OutputFile;
 
-std::vector<NamedDatum> decode_npz(std::string_view file,
-                                   FunctionRef<ElementType(std::string_view name)> expected);
+// Reads each array when it is asked for. An error names the file.
+class NpzFile {
+ public:
+  explicit NpzFile(const std::string& path);
+
+  // In the order of the archive.
+  const std::vector<std::string>& names() const { return names_; }
+  // ir/tensor_files.h says what `expected` is for.
+  Tensor read(size_t index, const Type& expected) const;
+
+ private:
+  MappedFile file_;
+  std::shared_ptr<zip> archive_;
+  std::vector<std::string> names_;
+};
 
 void encode_npz(std::span<const NamedDatum> data, OutputFile& file);
 

@@ -3,6 +3,7 @@
 // The generated header needs the macros of onnx_pb.h.
 #include <onnx/onnx_pb.h>
 // Keep this order.
+#include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx-data.pb.h>
 
 #include "ir/convert.h"
@@ -162,6 +163,30 @@ WireMessage encode(const Datum& datum, const Type& type) {
 
 Datum decode_datum(const std::shared_ptr<const MappedFile>& file, const Type& type) {
   return Decoder(file).decode_file(type);
+}
+
+std::string decode_datum_name(std::string_view message) {
+  using google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream input(
+      reinterpret_cast<const uint8_t*>(message.data()),
+      static_cast<int>(std::min<size_t>(message.size(), WireMessage::max_size)));
+  const auto is_text = [](uint32_t tag, int field) {
+    return tag == WireFormatLite::MakeTag(field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED);
+  };
+  std::string name;
+  while (const uint32_t tag = input.ReadTag()) {
+    // No container has a field of this number.
+    if (is_text(tag, TensorProto::kNameFieldNumber))
+      return WireFormatLite::ReadBytes(&input, &name) ? name : "";
+    const bool is_name = is_text(tag, SequenceProto::kNameFieldNumber);
+    if (!(is_name ? WireFormatLite::ReadBytes(&input, &name) : WireFormatLite::SkipField(&input, tag)))
+      return "";
+  }
+  // The containers have their name in the field in which a tensor may have its sizes, packed.
+  const auto parses_as = [&](auto proto) {
+    return proto.ParseFromString(message) && proto.unknown_fields().empty();
+  };
+  return !name.empty() && (parses_as(SequenceProto()) || parses_as(MapProto())) ? name : "";
 }
 
 WireMessage encode_datum(const NamedDatum& named, const Type& type) {

@@ -18,11 +18,12 @@ COMMANDS = {
     "optimize": ["optimize", "-o", "out.onnx"],
     "verify": ["verify", "model.onnx"],
     "run": ["run", "-o", "out.npz"],
+    "expose": ["expose", "-o", "out.onnx"],
     "bench": ["bench", "--runs", "2"],
     "reduce": ["reduce", "--command", "! grep -q Add {}", "-o", "report"],
     "ops": ["ops"],
 }
-NAMES = ["optimize", "verify", "reduce", "run", "bench", "rules", "ops"]
+NAMES = ["optimize", "verify", "reduce", "run", "expose", "bench", "rules", "ops"]
 MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
 RUNNING = {name: command for name, command in COMMANDS.items() if name != "ops"}
 
@@ -178,6 +179,8 @@ def test_bad_inputs(onnxhone, command, flags, cause):
     assert cause in onnxhone.refusal(*command, "model.onnx", *flags.split())
 
 
-@every_running_command
-def test_unknown_instruction_set(onnxhone, command):
+# `expose` runs a model only where inference leaves a gap.
+@pytest.mark.parametrize("name", [name for name in RUNNING if name != "expose"])
+def test_unknown_instruction_set(onnxhone, name):
+    command = RUNNING[name]
     assert "ONNXHONE_ISA" in onnxhone.refusal(*command, "model.onnx", env={"ONNXHONE_ISA": "mmx"})
