@@ -250,7 +250,8 @@ def test_a_factor_that_has_moved_is_not_the_fault(by_pair):
 
 
 def test_a_fault_that_no_output_shows_needs_layers(onnxhone, by_pair):
-    original, candidate = (chain(["Abs", op, "Neg", "Relu"]) for op in ("Tanh", "Atan"))
+    graph = "g (float[4] x) => (float[4] y) {{ a = {}(x) b = Neg(a) c = Relu(b) y = Add(x, c) }}"
+    original, candidate = graph.format("Tanh"), graph.format("Atan")
     assert by_pair(original, candidate, "--layers", "--range", "x=1:2") == (["Tanh"], ["Atan"])
     assert "try --layers" in onnxhone.refusal("reduce", "a.onnx", "b.onnx", "--range", "x=1:2", "-o", "out")
 
