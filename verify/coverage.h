@@ -28,7 +28,7 @@ class Coverage {
   // Takes the original's outputs in a trial. Returns whether any has something to compare.
   bool add(std::span<const Datum> outputs);
 
-  bool is_checked(size_t output) const;
+  bool is_checked(size_t index) const;
   bool checks_anything() const;
 
  private:
