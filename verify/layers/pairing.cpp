@@ -22,10 +22,20 @@ bool same_operator(const Value& a, const Value& b) {
   return a.producer() && b.producer() && a.producer()->op_type() == b.producer()->op_type();
 }
 
+template <class Describe>
+std::set<std::string> readers_as(const Value& value, Describe describe) {
+  std::set<std::string> descriptions;
+  for (const Node* reader : readers_of(value)) descriptions.insert(describe(*reader));
+  return descriptions;
+}
+
 std::set<std::string> reader_operators(const Value& value) {
-  std::set<std::string> operators;
-  for (const Node* reader : readers_of(value)) operators.insert(reader->op_type());
-  return operators;
+  return readers_as(value, [](const Node& reader) { return reader.op_type(); });
+}
+
+std::set<std::string> reader_names(const Value& value) {
+  return readers_as(value,
+                    [](const Node& reader) { return reader.outputs().empty() ? "" : reader.output().name; });
 }
 
 // The results of the main graph's nodes that something reads, in order.
@@ -95,7 +105,11 @@ class Matchmaker {
   }
 
   bool is_twin(const Value& original, const Value& candidate) const {
-    if (!same_operator(original, candidate) || original.index() != candidate.index()) return false;
+    return same_operator(original, candidate) && original.index() == candidate.index() &&
+           has_same_sources(original, candidate);
+  }
+
+  bool has_same_sources(const Value& original, const Value& candidate) const {
     const Values operands = distinct_operands(*original.producer());
     return std::ranges::all_of(distinct_operands(*candidate.producer()), [&](const Value* operand) {
       const auto partner = partners_.find(operand);
@@ -119,6 +133,10 @@ class Matchmaker {
       } else {
         namesakes_[value->name] = value;
       }
+    }
+    for (const Value* value : candidate_values_) {
+      if (const auto found = namesakes_.find(value->name); found != namesakes_.end())
+        named_.insert(found->second);
     }
   }
 
@@ -195,6 +213,10 @@ class Matchmaker {
       const bool is_weight = theirs(value).type == ElementType::float32 && !value.producer_if(Op::Constant);
       return ours(namesake).is_data || (is_weight && same_operator(namesake, value)) ? &namesake : nullptr;
     }
+    // Among values that are all alike, its place in the graph tells more than its content.
+    if (gap(namesake, value) <= like_content && has_same_sources(namesake, value) &&
+        reader_names(namesake) == reader_names(value))
+      return &namesake;
     const auto has_better = [&](const Value& one) {
       return least_gap(one) <= same_content && !about_as_good(gap(namesake, value), least_gap(one));
     };
@@ -250,7 +272,7 @@ class Matchmaker {
   }
 
   bool may_stand_for(const Value& original, const Value& value) const {
-    if (least_gap(original) <= same_content) return false;
+    if (least_gap(original) <= same_content || named_.contains(&original)) return false;
     const bool twin = is_twin(original, value);
     if (healed_.contains(&value)) return twin && ours(original).shape == theirs(value).shape;
     return twin || gap(original, value) != INFINITY;
@@ -264,7 +286,9 @@ class Matchmaker {
   std::unordered_map<const Value*, std::vector<Likeness>> likenesses_;
   std::unordered_map<const Value*, const Value*> partners_;
   std::unordered_map<const Value*, double> least_gaps_;
-  std::unordered_set<const Value*> healed_, taken_;
+  std::unordered_set<const Value*> healed_;
+  // Of the original's values, those that have a namesake, and those that have a partner.
+  std::unordered_set<const Value*> named_, taken_;
   std::vector<Pair> pairs_;
 };
 
