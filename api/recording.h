@@ -14,6 +14,7 @@ class RecordedRun {
   // Fails unless it holds a result of the model. Names that the model lacks get an entry in `notes`.
   RecordedRun(const Model& model, const std::string& path, Strings& notes);
 
+  bool has(const std::string& name) const { return readers_.contains(name); }
   // Nothing if there is no record of that value of the main graph.
   std::optional<Datum> read(const std::string& name) const;
 

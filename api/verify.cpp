@@ -71,9 +71,10 @@ Verification verify_against(const Model& model, const std::string& recording_pat
   Strings notes;
   const RecordedRun recorded(model, recording_path, notes);
   const InputSpec inputs = recorded.inputs(options.inputs, notes);
-  const Recording recording = [&](const Value& value) {
-    return with_file([&] { return recorded.read(value.name); });
-  };
+  const Recording recording{
+      .has = [&](const Value& value) { return recorded.has(value.name); },
+      .read =
+          [&](const Value& value) { return with_file([&] { return recorded.read(value.name).value(); }); }};
   return run_verifier(model, inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
     return verify_recording(model, recording, settings);
   });

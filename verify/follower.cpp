@@ -1,8 +1,6 @@
 #include "verify/follower.h"
 
-#include <cstring>
-#include <numeric>
-
+#include "verify/layout.h"
 #include "verify/operator_kinds.h"
 
 namespace onnxhone {
@@ -19,31 +17,6 @@ constexpr double close_share_of_scale = 0.002;
 // model.
 constexpr int64_t least_telling_size = 4;
 constexpr double close_ulps = 16;
-
-Ints select(const Ints& items, const Ints& positions) {
-  Ints selected;
-  for (const int64_t position : positions) selected.push_back(items[position]);
-  return selected;
-}
-
-// Axis i of the result is axis `axes[i]` of `tensor`.
-Tensor permuted(const Tensor& tensor, const Ints& axes) {
-  Tensor result(tensor.type(), select(tensor.shape(), axes));
-  const Ints strides = select(strides_of(tensor.shape()), axes);
-  const int64_t width = byte_size(tensor.type());
-  Ints index(axes.size());
-  for (int64_t position = 0; position < result.size(); ++position, next_index(index, result.shape())) {
-    const int64_t source = std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0});
-    std::memcpy(&result.writable_bytes()[position * width], &tensor.bytes()[source * width], width);
-  }
-  return result;
-}
-
-Ints inverse(const Ints& axes) {
-  Ints inverted(axes.size());
-  for (int64_t i = 0; i < std::ssize(axes); ++i) inverted[axes[i]] = i;
-  return inverted;
-}
 
 bool same_inputs(const Node& node, std::span<const Datum> a, std::span<const Datum> b) {
   if (a.size() != b.size()) return false;
@@ -97,7 +70,7 @@ void Follower::consider(size_t operand, const Tensor& tensor, Kinship kinship, b
     return;
   for (Ints axes = count_up(tensor.rank()); std::ranges::next_permutation(axes).found;) {
     if (best && best->distance == 0) return;
-    if (select(tensor.shape(), axes) == original.shape()) offer(permuted(tensor, axes), axes);
+    if (permuted(tensor.shape(), axes) == original.shape()) offer(permuted(tensor, axes), axes);
   }
 }
 
@@ -158,10 +131,8 @@ void Follower::decide(const Node& node, std::span<Datum> inputs, std::span<const
     }
     if (match->distance == 0) continue;
     const Tensor& original = decisions_.operands[match->operand].tensor;
-    const bool is_permuted = !match->axes.empty();
-    pairs_.push_back({match->operand, is_permuted ? permuted(tensor, match->axes) : tensor});
-    inputs[input] =
-        is_permuted ? permuted(original, inverse(match->axes)) : original.reshaped(tensor.shape());
+    pairs_.push_back({match->operand, in_original_layout(tensor, match->axes, original.shape())});
+    inputs[input] = in_candidate_layout(original, match->axes, tensor.shape());
   }
   const bool is_read = std::ranges::any_of(node.outputs(), &Value::is_used);
   random_step_ = is_random(node) && is_read ? find_random_step(node, inputs) : std::nullopt;

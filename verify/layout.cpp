@@ -13,12 +13,6 @@ namespace {
 constexpr int64_t max_permuted_rank = 6;
 constexpr int64_t sample_size = 1024;
 
-Ints select(const Ints& items, const Ints& positions) {
-  Ints selected;
-  for (const int64_t position : positions) selected.push_back(items[position]);
-  return selected;
-}
-
 // The sum of the gaps between sampled elements, where the candidate's lie `strides` apart.
 double sampled_gap(const Tensor& original, const Tensor& candidate, const Ints& strides) {
   const Ints original_strides = strides_of(original.shape());
@@ -39,9 +33,15 @@ double sampled_gap(const Tensor& original, const Tensor& candidate, const Ints& 
 
 }  // namespace
 
+Ints permuted(const Ints& items, const Ints& axes) {
+  Ints selected;
+  for (const int64_t axis : axes) selected.push_back(items[axis]);
+  return selected;
+}
+
 Tensor permuted(const Tensor& tensor, const Ints& axes) {
-  Tensor result(tensor.type(), select(tensor.shape(), axes));
-  const Ints strides = select(strides_of(tensor.shape()), axes);
+  Tensor result(tensor.type(), permuted(tensor.shape(), axes));
+  const Ints strides = permuted(strides_of(tensor.shape()), axes);
   const int64_t width = byte_size(tensor.type());
   const std::byte* source = tensor.bytes().data();
   std::byte* target = result.writable_bytes().data();
@@ -60,8 +60,8 @@ Ints likeliest_axes(const Tensor& original, const Tensor& candidate) {
   double least = handicap * sampled_gap(original, candidate, strides_of(original.shape()));
   Ints best;
   for (Ints axes = count_up(candidate.rank()); least > 0 && std::ranges::next_permutation(axes).found;) {
-    if (select(candidate.shape(), axes) != original.shape()) continue;
-    const double gap = sampled_gap(original, candidate, select(strides_of(candidate.shape()), axes));
+    if (permuted(candidate.shape(), axes) != original.shape()) continue;
+    const double gap = sampled_gap(original, candidate, permuted(strides_of(candidate.shape()), axes));
     if (gap >= least) continue;
     least = gap;
     best = axes;

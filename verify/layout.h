@@ -7,6 +7,8 @@ namespace onnxhone {
 
 // Axis i of the result is axis `axes[i]` of `tensor`, which holds numbers.
 Tensor permuted(const Tensor& tensor, const Ints& axes);
+// The same for its sizes or strides.
+Ints permuted(const Ints& items, const Ints& axes);
 
 // The order of the candidate's axes in which it looks most like the original, judged by a sample of the
 // elements. Empty if they are best left in their order. Both hold as many numbers.

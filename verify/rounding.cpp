@@ -79,6 +79,7 @@ RunOptions in_float64(RunOptions options) {
 
 std::string ratio_text(double ratio) {
   if (!std::isfinite(ratio)) return to_text(ratio);
+  if (ratio >= 1e6) return "over a million";
   return to_text(ratio < 10 ? std::round(10 * ratio) / 10 : std::round(ratio));
 }
 

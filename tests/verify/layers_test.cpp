@@ -136,6 +136,28 @@ TEST_CASE("a Transpose of another shape is wrong unless what follows makes up fo
               "a = Tanh(x) t = Transpose<perm=[0,1]>(a) b = Neg(t) y = Transpose<perm=[0,1]>(b)") == "equal");
 }
 
+TEST_CASE("a difference that the next layer cancels counts only under the same name") {
+  const std::string original = "a = Add(x, half) y = Softmax(a)";
+  CHECK(wrong(original, "a = Sub(x, near) y = Softmax(a)") == "different a");
+  CHECK(wrong(original, "p = Add(x, near) y = Softmax(p)") == "equal");
+}
+
+TEST_CASE("names decide among values that are all alike") {
+  const auto sines = [](int faulty) {
+    std::string nodes = "t0 = Mul(x, step)";
+    for (int i = 1; i < 12; ++i)
+      nodes += text_of(" t", i, i == faulty ? " = Tanh(t" : " = Sin(t", i - 1, ")");
+    return nodes;
+  };
+  CHECK(wrong(sines(0), sines(5)) == "different t5");
+}
+
+TEST_CASE("a new value does not take the partner of a named one") {
+  const Verification result = by_layers("a = Abs(x) y = Neg(a)", "s = Sqrt(x) a = Mul(s, s) y = Neg(a)");
+  CHECK(pairs(result) == "a=a(name) y=y(output)");
+  CHECK(result.layers->first_difference()->cause.ends_with("nan"));
+}
+
 TEST_CASE("another order of summation is rounding, before a quantizer too") {
   const std::string tail = " q = QuantizeLinear(t, step) d = DequantizeLinear(q, step) y = Tanh(d)";
   const Verification result =
@@ -190,9 +212,8 @@ Verification against(std::string_view nodes, std::string_view recorded, const st
   Walk walk(device, {}, feeds);
   std::map<std::string, Datum> values;
   for (const Node& node : device.graph->nodes()) values[node.output().name] = walk.get(node.output());
-  const auto recording = [&](const Value& value) {
-    return names.contains(value.name) ? std::optional(values.at(value.name)) : std::nullopt;
-  };
+  const Recording recording{[&](const Value& value) { return names.contains(value.name); },
+                            [&](const Value& value) { return values.at(value.name); }};
   return verify_recording(model, recording, {.inputs = {.feeds = feeds}});
 }
 

@@ -9,7 +9,7 @@ constexpr double sizeable_error = 0.005;
 using Judged = std::vector<JudgedPair>;
 
 // A difference is beyond doubt if what follows is right once it gets the original's value, and the two are
-// close or made alike.
+// close or stand in the same place.
 std::vector<bool> doubtful_pairs(const Judged& judged) {
   std::vector<bool> doubtful(judged.size()), next_differs(judged.size()), later_differs(judged.size());
   for (size_t i = judged.size(); i-- > 0;) {
@@ -20,7 +20,7 @@ std::vector<bool> doubtful_pairs(const Judged& judged) {
     }
     if (!one.differs() || one.pair.pairing == Pairing::output) continue;
     const bool may_be_made_up_for = one.error() < sizeable_error ? next_differs[i] : later_differs[i];
-    doubtful[i] = may_be_made_up_for || !one.layer.local || (one.is_far && !one.pair.is_twin);
+    doubtful[i] = may_be_made_up_for || !one.layer.local || (one.is_far && !one.pair.is_in_place);
   }
   return doubtful;
 }

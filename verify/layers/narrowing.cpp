@@ -7,7 +7,8 @@ namespace onnxhone {
 namespace {
 
 // Each try runs the candidate's segment once.
-constexpr int max_tries = 24;
+constexpr int max_tries = 32;
+constexpr size_t max_reach = 256;
 // What may be left of the error: a share of it, and no more than the rounding of a few layers.
 constexpr double mended_share = 0.1, most_left = 1e-4;
 
@@ -48,16 +49,21 @@ std::optional<Pair> narrower_pair(const HeldSegment& ours, const HeldSegment& th
   };
 
   // Where the candidate lacks a node, the value to replace is one that it reads from an earlier layer.
-  Values candidates = inner_values(theirs);
+  Values candidates;
   std::ranges::copy_if(theirs.segment.boundary, std::back_inserter(candidates), &Value::producer);
+  std::ranges::copy(inner_values(theirs), std::back_inserter(candidates));
+  const Values originals = inner_values(ours);
+  // What comes before the fault has mostly been paired, so the search spreads from the start of both
+  // segments.
   int tries = 0;
-  for (const Value* original : inner_values(ours)) {
-    const Sketch& sketch = ours.side.sketches.of(*original);
-    for (const Value* candidate : candidates) {
-      const Sketch& other = theirs.side.sketches.of(*candidate);
-      if (!sketch.has_numbers() || other.type != sketch.type || other.size() != sketch.size()) continue;
+  for (size_t sum = 0; sum < std::min(originals.size() + candidates.size(), max_reach); ++sum) {
+    for (size_t i = 0; i <= sum && i < originals.size(); ++i) {
+      if (sum - i >= candidates.size()) continue;
+      const Value &original = *originals[i], &candidate = *candidates[sum - i];
+      const Sketch &a = ours.side.sketches.of(original), &b = theirs.side.sketches.of(candidate);
+      if (!a.has_numbers() || a.type != b.type || a.size() != b.size()) continue;
       if (++tries > max_tries) return std::nullopt;
-      if (mends(*original, *candidate)) return Pair{original, candidate, Pairing::structure};
+      if (mends(original, candidate)) return Pair{&original, &candidate, Pairing::structure};
     }
   }
   return std::nullopt;

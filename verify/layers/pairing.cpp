@@ -99,6 +99,7 @@ class Matchmaker {
 
   void add(Pair pair) {
     pair.is_twin = is_twin(*pair.original, *pair.candidate);
+    pair.is_in_place = pair.pairing == Pairing::name && has_same_sources(*pair.original, *pair.candidate);
     partners_[pair.candidate] = pair.original;
     taken_.insert(pair.original);
     pairs_.push_back(pair);

@@ -22,6 +22,8 @@ struct Pair {
   Pairing pairing;
   // The same operator makes both, from values that are paired.
   bool is_twin = false;
+  // Both have one name, and are made from values that are paired.
+  bool is_in_place = false;
 };
 
 // In the order in which the candidate makes them. Several of its values may share a partner.

@@ -34,7 +34,7 @@ class Replay {
     for (const Segment& segment : segments_) {
       if (options_.progress)
         options_.progress("comparing layers", static_cast<double>(layers.size()) / segments_.size());
-      const Datum theirs = recording_(*segment.result).value();
+      const Datum theirs = recording_.read(*segment.result);
       surveyor.survey(*segment.result, theirs, layers.emplace_back(judge(segment, theirs)));
       release(walk_, segment);
     }
@@ -46,7 +46,7 @@ class Replay {
     std::unordered_set<const Value*> recorded;
     for (const Node& node : model_.graph->nodes()) {
       for (const Value* value : node.outputs()) {
-        if (value->name.empty() || !recording_(*value)) continue;
+        if (value->name.empty() || !recording_.has(*value)) continue;
         segments_.push_back(
             segment_behind(*value, [&](const Value& one) { return recorded.contains(&one); }));
         hold(walk_, segments_.back());

@@ -5,9 +5,11 @@
 
 namespace onnxhone {
 
-// Gives the recorded content of a value of the main graph, or nothing if there is no record of it. It is
-// called as the values are needed, so the recording need not be in memory.
-using Recording = std::function<std::optional<Datum>(const Value& value)>;
+// Of values of the main graph. Each is read when it is needed, so the recording need not be in memory.
+struct Recording {
+  std::function<bool(const Value& value)> has;
+  std::function<Datum(const Value& value)> read;
+};
 
 // The model is the original and the recording the candidate. `options.inputs.feeds` are the inputs of the
 // recorded run. Each layer is judged on the recorded values that flow into it, and the result has `layers`.

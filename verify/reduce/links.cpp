@@ -1,8 +1,5 @@
 #include "verify/reduce/links.h"
 
-#include <cmath>
-#include <set>
-
 #include "ir/cut.h"
 #include "ir/traversal.h"
 
@@ -11,11 +8,6 @@ namespace {
 
 // From here on Reshape and Cast have the form that is written below.
 constexpr int least_converting_opset = 6;
-
-// A layer cancels an earlier error if the one that it is left with is below this share of its own.
-constexpr double cancelled_share = 0.05;
-// About the relative error that rounding alone gives.
-constexpr double least_error = 1e-7;
 
 using Names = std::unordered_map<std::string_view, const Value*>;
 
@@ -28,23 +20,6 @@ Names values_by_name(const Graph& graph) {
 const Value* find(const Names& names, std::string_view name) {
   const auto found = names.find(name);
   return found == names.end() ? nullptr : found->second;
-}
-
-bool cancels_error(const Layer& layer) {
-  return layer.status == Layer::Status::differs && layer.local && layer.accumulated &&
-         layer.accumulated->relative_rms < cancelled_share * layer.local->relative_rms;
-}
-
-// The values whose error is nearer, by ratio, to what `canceller` is left with than to what it cancels.
-Values clean_values(const Names& names, const LayerReport& report, const Layer& canceller) {
-  const double bound = std::sqrt(std::max(least_error, canceller.accumulated->relative_rms) *
-                                 std::min(1.0, canceller.local->relative_rms));
-  Values values;
-  for (const Layer& layer : report.layers) {
-    if (&layer != &canceller && layer.accumulated && layer.accumulated->relative_rms < bound)
-      values.push_back(names.at(layer.value));
-  }
-  return values;
 }
 
 // The shape of the candidate's tensor, with its axes in the original's order.
@@ -163,19 +138,6 @@ Ints inverse(const Ints& axes) {
 }
 
 }  // namespace
-
-void drop_cancelled_layers(const Graph& original, LayerReport& report) {
-  const Names names = values_by_name(original);
-  std::set<const Value*> dropped;
-  for (const Layer& layer : report.layers) {
-    if (!cancels_error(layer)) continue;
-    const Value* end = names.at(layer.value);
-    for (const Node* node : reach_of(original, {clean_values(names, report, layer), {end}}).nodes) {
-      if (node != end->producer()) dropped.insert(node->outputs().begin(), node->outputs().end());
-    }
-  }
-  std::erase_if(report.layers, [&](const Layer& layer) { return dropped.contains(names.at(layer.value)); });
-}
 
 std::vector<Link> link_models(const Trace& original, const Trace& candidate, const Interface& interface,
                               const std::optional<LayerReport>& report) {

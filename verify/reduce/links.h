@@ -28,10 +28,6 @@ struct Link {
   Ints axes;
 };
 
-// Layers may differ on purpose, as where the candidate has moved a factor into an earlier weight. A later
-// layer then differs too, and cancels the error. Drops the layers before that one which carry the error.
-void drop_cancelled_layers(const Graph& original, LayerReport& report);
-
 // The inputs, then the layers by depth, then the outputs. Without a report, layers pair by name and type.
 std::vector<Link> link_models(const Trace& original, const Trace& candidate, const Interface& interface,
                               const std::optional<LayerReport>& report);

@@ -246,14 +246,6 @@ class Reduction {
   ReducedPair best_;
 };
 
-std::vector<NamedDatum> for_candidate(std::vector<NamedDatum> feeds, const Interface& interface) {
-  for (NamedDatum& feed : feeds) {
-    const auto renamed = interface.renamed_inputs.find(feed.name);
-    if (renamed != interface.renamed_inputs.end()) feed.name = renamed->second;
-  }
-  return feeds;
-}
-
 // A verification that is `different`, with its layers if both models run.
 Verification locate_fault(const Model& original, const Model& candidate, const VerifyOptions& options) {
   VerifyOptions asked = options;
@@ -281,8 +273,7 @@ ReducedPair reduce_pair(const Model& original, const Model& candidate, const Ver
 
   if (options.progress) options.progress("tracing both models", 0);
   Trace ours(original, whole.witness, options.threads);
-  const Trace theirs(candidate, for_candidate(whole.witness, interface), options.threads);
-  if (whole.layers) drop_cancelled_layers(ours.graph(), *whole.layers);
+  const Trace theirs(candidate, interface.candidate_feeds(whole.witness), options.threads);
   return Reduction(ours, theirs, link_models(ours, theirs, interface, whole.layers), options, whole).run();
 }
 
