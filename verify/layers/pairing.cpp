@@ -18,6 +18,11 @@ constexpr size_t structure_reach = 24;
 
 bool about_as_good(double distance, double best) { return distance <= 4 * best + 2e-7; }
 
+// Many values of one model have about the same statistics, such as the results of its normalizations.
+bool look_related(const Sketch& a, const Sketch& b) {
+  return in_same_order(a, b) || (a.shape != b.shape && std::ranges::is_permutation(a.shape, b.shape));
+}
+
 bool same_operator(const Value& a, const Value& b) {
   return a.producer() && b.producer() && a.producer()->op_type() == b.producer()->op_type();
 }
@@ -158,7 +163,8 @@ class Matchmaker {
       const int64_t end = std::min(middle + content_window, std::ssize(alike));
       for (int64_t i = std::max<int64_t>(middle - content_window, 0); i < end; ++i) {
         const double found = gap(*alike[i], *value);
-        if (found > like_content) continue;
+        if (found > like_content || (found > same_content && !look_related(ours(*alike[i]), sketch)))
+          continue;
         likenesses_[value].push_back({alike[i], found});
         for (const Value* end_point : {alike[i], value})
           least_gaps_[end_point] = std::min(least_gap(*end_point), found);
