@@ -281,8 +281,9 @@ class Matchmaker {
   bool may_stand_for(const Value& original, const Value& value) const {
     if (least_gap(original) <= same_content || named_.contains(&original)) return false;
     const bool twin = is_twin(original, value);
-    if (healed_.contains(&value)) return twin && ours(original).shape == theirs(value).shape;
-    return twin || gap(original, value) != INFINITY;
+    if (!healed_.contains(&value)) return twin || gap(original, value) != INFINITY;
+    return ours(original).shape == theirs(value).shape && has_same_sources(original, value) &&
+           (twin || reader_operators(original) == reader_operators(value));
   }
 
   const Side &original_, &candidate_;

@@ -16,12 +16,15 @@ namespace {
 
 using SketchMap = std::unordered_map<const Value*, Sketch>;
 
+// Larger numbers mask others out, and would be all that the statistics show.
+constexpr double masking_magnitude = 1e30;
+
 void summarize(const Tensor& tensor, Sketch& sketch) {
   double sum = 0, magnitudes = 0, squares = 0, lowest = INFINITY, highest = -INFINITY;
   int64_t count = 0;
   for_each_element<1>({&tensor}, [&](int64_t, const std::array<double, 1>& elements) {
     const double x = elements[0];
-    if (!std::isfinite(x)) return;
+    if (!(std::abs(x) < masking_magnitude)) return;
     sum += x;
     magnitudes += std::abs(x);
     squares += x * x;
@@ -29,7 +32,7 @@ void summarize(const Tensor& tensor, Sketch& sketch) {
     highest = std::max(highest, x);
     ++count;
   });
-  if (count == 0 || !std::isfinite(squares)) return;
+  if (count == 0) return;
   sketch.mean = sum / count;
   sketch.mean_magnitude = magnitudes / count;
   sketch.rms = std::sqrt(squares / count);
@@ -83,8 +86,9 @@ double distance(const Sketch& a, const Sketch& b) {
 }
 
 bool in_same_order(const Sketch& a, const Sketch& b) {
+  const double spread = std::sqrt(std::max(a.rms * a.rms - a.mean * a.mean, 1e-8 * a.rms * a.rms));
   return std::ranges::equal(a.samples, b.samples,
-                            [&](double x, double y) { return !(relative_gap(x, y, a.rms) > 0.05); });
+                            [&](double x, double y) { return !(relative_gap(x, y, spread) > 0.1); });
 }
 
 Sketches::Sketches(const Model& model, const RunOptions& options, std::span<const NamedDatum> feeds) {
