@@ -158,6 +158,32 @@ TEST_CASE("a new value does not take the partner of a named one") {
   CHECK(result.layers->first_difference()->cause.ends_with("nan"));
 }
 
+TEST_CASE("the same operator may not transpose its result") {
+  const auto product = [](std::string_view result) {
+    return text_of("a = Tanh(v) b = Einsum<equation=\"ij,jk->", result,
+                   "\">(a, w) c = Sin(b) y = MatMul(x, c)");
+  };
+  CHECK(wrong(product("ik"), product("ki")) == "different b");
+}
+
+TEST_CASE("a node that fails, and a wrong computed weight, are blamed themselves") {
+  const auto reshaped = [](int size) {
+    return text_of("s = Constant<value_ints=[", size,
+                   "]>() a = Relu(x) b = Reshape(a, s) c = Sin(b) y = Neg(c)");
+  };
+  CHECK(wrong(reshaped(128), reshaped(127)) == "different b");
+  CHECK(wrong("k = Tanh(g) a = Mul(x, k) y = Sin(a)", "j = Atan(g) b = Mul(x, j) y = Sin(b)") ==
+        "different k");
+}
+
+TEST_CASE("a fault is placed behind a factor that has moved") {
+  CHECK(
+      wrong(
+          "a = Mul(x, half) b = Add(a, g) c = Mul(b, step) y = Tanh(c)",
+          "h = Mul(half, step) k = Mul(g, step) m = Mul(k, more) a = Mul(x, h) c = Add(a, m) y = Tanh(c)") ==
+      "different c");
+}
+
 TEST_CASE("another order of summation is rounding, before a quantizer too") {
   const std::string tail = " q = QuantizeLinear(t, step) d = DequantizeLinear(q, step) y = Tanh(d)";
   const Verification result =
@@ -208,7 +234,7 @@ TEST_CASE("a walk keeps a value only until its readers have run") {
 // The recording is a run of `recorded`.
 Verification against(std::string_view nodes, std::string_view recorded, const std::set<std::string>& names) {
   const Model model = testing::snippet(20, nodes, inputs), device = testing::snippet(20, recorded, inputs);
-  const std::vector<NamedDatum> feeds = generate_inputs(model, {});
+  const std::vector<NamedDatum> feeds = generate_inputs(device, {});
   Walk walk(device, {}, feeds);
   std::map<std::string, Datum> values;
   for (const Node& node : device.graph->nodes()) values[node.output().name] = walk.get(node.output());
@@ -226,6 +252,28 @@ TEST_CASE("a recording departs at one layer, or at the next that was recorded") 
   CHECK(wrong(against(chain, chain, {})) == "not_checked");
 }
 
+TEST_CASE("a recording must hold something that the inputs have a part in") {
+  const std::string nodes = "k = Neg(half) y = Add(x, k)";
+  CHECK(wrong(against(nodes, nodes, {"k"})) == "not_checked");
+  CHECK(against(nodes, nodes, {"k"}).notes ==
+        Strings{"These outputs were not recorded, and so not checked: \"y\"."});
+  CHECK(wrong(against("n = Neg(big) s = Sqrt(n) y = Mul(x, s)", "n = Neg(big) s = Sqrt(n) y = Mul(x, s)",
+                      {"y"})) == "not_checked");
+}
+
+TEST_CASE("a recorded random value must still have its shape") {
+  CHECK(wrong(against("r = RandomNormalLike(x) y = Neg(r)", "r = Neg(g) y = Neg(r)", {"r"})) ==
+        "different r");
+}
+
+TEST_CASE("a recording stands in for an operator that we cannot run") {
+  const std::string nodes = "a = Relu(x) b = custom.Foo(a) y = Neg(b)";
+  const Verification result = against(nodes, "a = Relu(x) b = Sin(a) y = Neg(b)", {"a", "b", "y"});
+  CHECK(wrong(result) == "equal");
+  CHECK(result.partial);
+  CHECK(wrong(against(nodes, "a = Relu(x) b = Sin(a) y = Abs(b)", {"a", "b", "y"})) == "different y");
+}
+
 TEST_CASE("a recorded quantizer may round a near tie the other way, but not use another scale") {
   const std::string tail = " q = QuantizeLinear(t, step) y = Identity(q)";
   const std::string original = "t = Sigmoid(v)" + tail;
@@ -235,7 +283,7 @@ TEST_CASE("a recorded quantizer may round a near tie the other way, but not use 
   CHECK(wrong(against(original, scaled("1.001"), {"q"})) == "different q");
   const std::string tie = "z = Mul(half, step) t = Div(z, more) s = Mul(t, more) q = QuantizeLinear(s, step)";
   const std::string above = "f = Constant<value_float=0.005000002>() q = QuantizeLinear(f, step)";
-  const Verification flipped = against(tie, above, {"q"});
+  const Verification flipped = against(tie + " y = Neg(x)", above + " y = Neg(x)", {"q", "y"});
   CHECK(wrong(flipped) == "equal");
   CHECK(flipped.layers->layers.at(0).local->max_absolute == 1);
 }

@@ -5,6 +5,8 @@ namespace {
 
 // A smaller error could sink into rounding on a long way, and so seem to be made up for.
 constexpr double sizeable_error = 0.005;
+// A larger one is no sign of agreement, even where rounding would explain it.
+constexpr double telling_error = 0.05;
 
 using Judged = std::vector<JudgedPair>;
 
@@ -25,13 +27,19 @@ std::vector<bool> doubtful_pairs(const Judged& judged) {
   return doubtful;
 }
 
+// Whether a layer shows that the candidate's own values before it are wrong.
+bool speaks_against(const JudgedPair& retried, const JudgedPair& earlier) {
+  if (retried.differs()) return !retried.is_better_than(earlier);
+  return retried.layer.local && retried.error() > telling_error;
+}
+
 // Those of the `dropped` pairs behind which all is right in `retrial`, the pass without them.
 std::vector<bool> cleared_pairs(const Judged& judged, const std::vector<bool>& dropped,
                                 const Judged& retrial) {
   std::vector<bool> cleared = dropped;
   auto again = retrial.rbegin();
   for (size_t i = judged.size(); i-- > 0;) {
-    const bool is_wrong = dropped[i] ? !cleared[i] : again++->differs();
+    const bool is_wrong = dropped[i] ? !cleared[i] : speaks_against(*again++, judged[i]);
     for (const size_t source : judged[i].sources) cleared[source] = cleared[source] && !is_wrong;
     if (judged[i].is_unrelated()) cleared[i] = true;
   }
@@ -47,14 +55,15 @@ Judged judge_without(const Sides& sides, std::span<const Pair> pairs, const std:
 }
 
 // A doubtful pair was no pair if the candidate, left with its own value, comes back to the original's values.
-Judged hear_appeals(const Sides& sides, std::span<const Pair> pairs, Judged judged) {
+Judged hear_appeals(const Sides& sides, std::span<const Pair> pairs, Judged judged, bool outputs_differ) {
   const std::vector<bool> doubtful = doubtful_pairs(judged);
   if (std::ranges::count(doubtful, true) == 0) return judged;
-  const std::vector<bool> dropped = follow_differences(sides, pairs, doubtful);
+  const std::vector<bool> dropped = follow_differences(sides, judged, doubtful);
   Judged retrial = judge_without(sides, pairs, dropped);
   const std::vector<bool> cleared = cleared_pairs(judged, dropped, retrial);
-  if (cleared == dropped) return retrial;
-  return std::ranges::count(cleared, true) == 0 ? judged : judge_without(sides, pairs, cleared);
+  if (std::ranges::count(cleared, true) == 0) return judged;
+  if (cleared != dropped) retrial = judge_without(sides, pairs, cleared);
+  return outputs_differ && std::ranges::none_of(retrial, &JudgedPair::differs) ? judged : retrial;
 }
 
 Judged narrow(const Sides& sides, Judged judged) {
@@ -74,8 +83,8 @@ Judged narrow(const Sides& sides, Judged judged) {
 
 }  // namespace
 
-Judged judge_with_appeal(const Sides& sides, std::span<const Pair> pairs) {
-  return narrow(sides, hear_appeals(sides, pairs, judge_pairs(sides, pairs)));
+Judged judge_with_appeal(const Sides& sides, std::span<const Pair> pairs, bool outputs_differ) {
+  return narrow(sides, hear_appeals(sides, pairs, judge_pairs(sides, pairs), outputs_differ));
 }
 
 }  // namespace onnxhone

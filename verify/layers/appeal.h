@@ -7,6 +7,8 @@
 namespace onnxhone {
 
 // Judges the pairs, leaves out those that turn out to be no pairs, and adds those that place a fault better.
-std::vector<JudgedPair> judge_with_appeal(const Sides& sides, std::span<const Pair> pairs);
+// If the outputs are known to differ, not all differences can be sound.
+std::vector<JudgedPair> judge_with_appeal(const Sides& sides, std::span<const Pair> pairs,
+                                          bool outputs_differ);
 
 }  // namespace onnxhone

@@ -12,6 +12,6 @@ struct Arrangement {
   Ints axes;
 };
 
-Arrangement arrange(const Datum& ours, const Datum& theirs);
+Arrangement arrange(const Datum& ours, const Datum& theirs, bool in_any_layout = true);
 
 }  // namespace onnxhone

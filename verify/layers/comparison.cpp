@@ -1,7 +1,7 @@
 #include "verify/layers/comparison.h"
 
 #include "verify/layers/appeal.h"
-#include "verify/layers/measures.h"
+#include "verify/layers/rows.h"
 
 namespace onnxhone {
 namespace {
@@ -14,13 +14,15 @@ Side side_of(const Model& model, std::vector<NamedDatum> feeds, const RunOptions
 }  // namespace
 
 LayerComparison::LayerComparison(const Model& original, const Model& candidate, const Interface& interface,
-                                 std::span<const NamedDatum> feeds, const RunOptions& run_options,
-                                 const std::optional<Tolerance>& tolerance, const LayerOptions& options)
-    : options_(options),
-      sides_{side_of(original, {feeds.begin(), feeds.end()}, run_options),
-             side_of(candidate, interface.candidate_feeds(feeds), run_options), run_options, tolerance},
-      judged_(judge_with_appeal(
-          sides_, pair_values(sides_.original, sides_.candidate, interface, options.aliases))) {}
+                                 std::span<const NamedDatum> feeds, bool outputs_differ,
+                                 const VerifyOptions& options)
+    : options_(options.layers.value()),
+      sides_{side_of(original, {feeds.begin(), feeds.end()}, options.run_options()),
+             side_of(candidate, interface.candidate_feeds(feeds), options.run_options()),
+             options.run_options(), options.tolerance()},
+      judged_(judge_with_appeal(sides_,
+                                pair_values(sides_.original, sides_.candidate, interface, options_.aliases),
+                                outputs_differ)) {}
 
 const Layer* LayerComparison::first_difference() const {
   const Layer* first = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "verify/layers/pass.h"
+#include "verify/verify.h"
 
 namespace onnxhone {
 
@@ -9,8 +10,7 @@ class LayerComparison {
  public:
   // Pairs the values and judges each layer. Fails with Unsupported if a run passes a limit.
   LayerComparison(const Model& original, const Model& candidate, const Interface& interface,
-                  std::span<const NamedDatum> feeds, const RunOptions& run_options,
-                  const std::optional<Tolerance>& tolerance, const LayerOptions& options);
+                  std::span<const NamedDatum> feeds, bool outputs_differ, const VerifyOptions& options);
 
   // Null if no layer differs.
   const Layer* first_difference() const;

@@ -1,7 +1,7 @@
 #include "verify/layers/narrowing.h"
 
 #include "verify/layers/arrangement.h"
-#include "verify/layers/measures.h"
+#include "verify/layers/distance.h"
 
 namespace onnxhone {
 namespace {
@@ -16,7 +16,7 @@ Values inner_values(const HeldSegment& held) {
   Values values;
   for (const Node* node : held.segment.nodes) {
     std::ranges::copy_if(node->outputs(), std::back_inserter(values), [&](const Value* value) {
-      return value != held.segment.result && value->is_used() && held.side.sketches.of(*value).is_data;
+      return value != held.segment.result && value->is_used() && !node->is(Op::Constant);
     });
   }
   return values;

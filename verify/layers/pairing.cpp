@@ -126,7 +126,7 @@ class Matchmaker {
 
   void pair_inputs(const Interface& interface) {
     const Values& inputs = candidate_.model.graph->inputs();
-    for (const Value* input : original_.model.graph->required_inputs()) {
+    for (const Value* input : original_.model.graph->inputs()) {
       const auto found = std::ranges::find(inputs, interface.candidate_name(input->name), &Value::name);
       if (found != inputs.end()) partners_[*found] = input;
     }
@@ -220,6 +220,7 @@ class Matchmaker {
       const bool is_weight = theirs(value).type == ElementType::float32 && !value.producer_if(Op::Constant);
       return ours(namesake).is_data || (is_weight && same_operator(namesake, value)) ? &namesake : nullptr;
     }
+    if (!theirs(value).has_numbers()) return &namesake;
     // Among values that are all alike, its place in the graph tells more than its content.
     if (gap(namesake, value) <= like_content && has_same_sources(namesake, value) &&
         reader_names(namesake) == reader_names(value))
@@ -280,10 +281,9 @@ class Matchmaker {
 
   bool may_stand_for(const Value& original, const Value& value) const {
     if (least_gap(original) <= same_content || named_.contains(&original)) return false;
-    const bool twin = is_twin(original, value);
-    if (!healed_.contains(&value)) return twin || gap(original, value) != INFINITY;
+    if (!healed_.contains(&value)) return is_twin(original, value) || gap(original, value) != INFINITY;
     return ours(original).shape == theirs(value).shape && has_same_sources(original, value) &&
-           (twin || reader_operators(original) == reader_operators(value));
+           reader_operators(original) == reader_operators(value);
   }
 
   const Side &original_, &candidate_;

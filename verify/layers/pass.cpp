@@ -3,8 +3,9 @@
 #include <cmath>
 
 #include "verify/layers/arrangement.h"
-#include "verify/layers/measures.h"
+#include "verify/layers/distance.h"
 #include "verify/layers/narrowing.h"
+#include "verify/layers/rows.h"
 #include "verify/operator_kinds.h"
 
 namespace onnxhone {
@@ -45,7 +46,7 @@ class Pass {
     return std::move(judged_);
   }
 
-  void follow(std::vector<bool>& marked) && {
+  void follow(std::span<const JudgedPair> earlier, std::vector<bool>& marked) && {
     for (size_t i = 0; i < judged_.size(); ++i) {
       JudgedPair& judged = judged_[i];
       const Arrangement values = compute(judged);
@@ -56,7 +57,8 @@ class Pass {
       if (marked[i] || inherited > 0)
         judged.layer.local = distance_between(our_walk_.get(*judged.pair.original), values.theirs_as_ours);
       if (inherited > 0 && judged.pair.pairing != Pairing::output)
-        marked[i] = judged.error() > std::max(few_ulps, std::min(small_error, small_share * inherited));
+        marked[i] = !judged.is_better_than(earlier[i]) &&
+                    judged.error() > std::max(few_ulps, std::min(small_error, small_share * inherited));
       if (!marked[i]) their_walk_.set(*judged.pair.candidate, values.ours_as_theirs);
       finish(i);
     }
@@ -106,9 +108,16 @@ class Pass {
     release(their_walk_, segments_[position].theirs);
   }
 
-  // Where the layout is all that a node changes, another layout is a fault.
-  static bool may_change_layout(const Pair& pair) {
-    return pair.pairing != Pairing::output && !(pair.is_twin && moves_input(*pair.candidate->producer(), 0));
+  // The same operator on the same values has no reason for another layout, unless it drops or adds axes.
+  bool may_change_layout(const JudgedPair& judged) const {
+    const Pair& pair = judged.pair;
+    if (!pair.is_twin) return true;
+    if (moves_input(*pair.candidate->producer(), 0)) return false;
+    const Sketch &ours = original_.sketches.of(*pair.original),
+                 &theirs = candidate_.sketches.of(*pair.candidate);
+    return ours.shape != theirs.shape || std::ranges::any_of(judged.sources, [&](size_t source) {
+             return !judged_[source].layer.axes.empty();
+           });
   }
 
   // If the candidate fails, the layer differs.
@@ -116,7 +125,8 @@ class Pass {
     const Datum ours = our_walk_.get(*judged.pair.original);
     try {
       const Datum theirs = their_walk_.get(*judged.pair.candidate);
-      return may_change_layout(judged.pair) ? arrange(ours, theirs) : Arrangement{ours, theirs};
+      return judged.pair.pairing == Pairing::output ? Arrangement{ours, theirs}
+                                                    : arrange(ours, theirs, may_change_layout(judged));
     } catch (const Unsupported&) {
       throw;
     } catch (const Error& error) {
@@ -130,14 +140,10 @@ class Pass {
     const Arrangement values = compute(judged);
     Layer& layer = judged.layer;
     layer.axes = values.axes;
-    if (!judged.differs()) {
-      if (is_deterministic(original_.model, segments.ours) &&
-          is_deterministic(candidate_.model, segments.theirs)) {
-        judge_.judge(segments.ours, our_walk_, values.theirs_as_ours, layer);
-      } else {
-        layer.status = Layer::Status::unchecked;
-      }
-    }
+    const bool deterministic = is_deterministic(original_.model, segments.ours) &&
+                               is_deterministic(candidate_.model, segments.theirs);
+    if (!judged.differs())
+      judge_.judge(segments.ours, our_walk_, values.theirs_as_ours, layer, deterministic);
     if (judged.differs()) {
       layer.nodes = our_rows_.depths_of(segments.ours.nodes);
       layer.candidate_nodes = their_rows_.depths_of(segments.theirs.nodes);
@@ -178,9 +184,11 @@ std::vector<JudgedPair> judge_pairs(const Sides& sides, std::span<const Pair> pa
   return Pass(sides, pairs).judge_all();
 }
 
-std::vector<bool> follow_differences(const Sides& sides, std::span<const Pair> pairs,
+std::vector<bool> follow_differences(const Sides& sides, std::span<const JudgedPair> earlier,
                                      std::vector<bool> marked) {
-  Pass(sides, pairs).follow(marked);
+  std::vector<Pair> pairs;
+  for (const JudgedPair& judged : earlier) pairs.push_back(judged.pair);
+  Pass(sides, pairs).follow(earlier, marked);
   return marked;
 }
 

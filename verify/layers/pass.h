@@ -26,6 +26,11 @@ struct JudgedPair {
   bool differs() const { return layer.status == Layer::Status::differs; }
   // The local error as a relative RMS. Infinite if the two cannot be compared.
   double error() const;
+  // Whether it differs far less than it did in `earlier`, where the candidate had more of the original's
+  // values.
+  bool is_better_than(const JudgedPair& earlier) const {
+    return earlier.differs() && error() < 0.3 * earlier.error();
+  }
   // Whether nothing but a likeness by chance has paired the two.
   bool is_unrelated() const;
 };
@@ -33,9 +38,9 @@ struct JudgedPair {
 // In the order of `pairs`.
 std::vector<JudgedPair> judge_pairs(const Sides& sides, std::span<const Pair> pairs);
 
-// Leaves the candidate its own value at the `marked` pairs, and marks also those that inherit a difference
-// from them, up to where it ends.
-std::vector<bool> follow_differences(const Sides& sides, std::span<const Pair> pairs,
+// Leaves the candidate its own value at the `marked` pairs of an earlier pass, and marks also those that
+// inherit a difference from them, up to where it ends.
+std::vector<bool> follow_differences(const Sides& sides, std::span<const JudgedPair> earlier,
                                      std::vector<bool> marked);
 
 }  // namespace onnxhone

@@ -5,7 +5,7 @@
 #include "interpreter/semantics.h"
 #include "ir/convert.h"
 #include "verify/generator.h"
-#include "verify/layers/measures.h"
+#include "verify/layers/rows.h"
 #include "verify/layers/segment.h"
 
 namespace onnxhone {
@@ -25,7 +25,12 @@ class Replay {
         rows_(*model.graph),
         walk_(model, options.run_options(), options.inputs.feeds) {}
 
-  std::vector<Layer> run() && {
+  // Whether a layer that agrees held numbers which depend on the inputs, if the model has any.
+  bool has_checked() const { return has_checked_; }
+  // Whether recorded results stood in for those of an operator that we cannot run.
+  bool is_partial() const { return is_partial_; }
+
+  std::vector<Layer> run() {
     plan();
     Values values;
     for (const Segment& segment : segments_) values.push_back(segment.result);
@@ -35,7 +40,16 @@ class Replay {
       if (options_.progress)
         options_.progress("comparing layers", static_cast<double>(layers.size()) / segments_.size());
       const Datum theirs = recording_.read(*segment.result);
-      surveyor.survey(*segment.result, theirs, layers.emplace_back(judge(segment, theirs)));
+      if (can_run(segment)) {
+        surveyor.survey(*segment.result, theirs, layers.emplace_back(judge(segment, theirs)));
+      } else {
+        is_partial_ = true;
+        Layer& layer = layers.emplace_back(row_of(*segment.result));
+        layer.status = Layer::Status::unchecked;
+        layer.type = outline(theirs);
+        walk_.set(*segment.result, theirs);
+        surveyor.adopt(*segment.result, theirs);
+      }
       release(walk_, segment);
     }
     return layers;
@@ -44,30 +58,43 @@ class Replay {
  private:
   void plan() {
     std::unordered_set<const Value*> recorded;
-    for (const Node& node : model_.graph->nodes()) {
-      for (const Value* value : node.outputs()) {
-        if (value->name.empty() || !recording_.has(*value)) continue;
-        segments_.push_back(
-            segment_behind(*value, [&](const Value& one) { return recorded.contains(&one); }));
-        hold(walk_, segments_.back());
-        recorded.insert(value);
-      }
+    const auto add = [&](const Value* value) {
+      if (value->name.empty() || recorded.contains(value) || !recording_.has(*value)) return;
+      segments_.push_back(segment_behind(*value, [&](const Value& one) { return recorded.contains(&one); }));
+      hold(walk_, segments_.back());
+      recorded.insert(value);
+      const auto varies = [&](const Value* one) { return one->is_input() || varying_.contains(one); };
+      if (std::ranges::any_of(segments_.back().boundary, varies)) varying_.insert(value);
+    };
+    // A weight may be an output too.
+    for (const Value* output : model_.graph->outputs()) {
+      if (output->constant() && !output->producer()) add(output);
     }
+    for (const Node& node : model_.graph->nodes()) std::ranges::for_each(node.outputs(), add);
+  }
+
+  bool can_run(const Segment& segment) const {
+    return std::ranges::none_of(segment.nodes,
+                                [&](const Node* node) { return may_have_effects(model_, *node); });
+  }
+
+  Layer row_of(const Value& value) const {
+    Layer layer = rows_.row_of(value);
+    layer.candidate_value = value.name;
+    layer.pairing = value.is_output() ? Pairing::output : Pairing::name;
+    return layer;
   }
 
   Layer judge(const Segment& segment, Datum theirs) {
     const Value& value = *segment.result;
-    Layer layer = rows_.row_of(value);
-    layer.candidate_value = value.name;
-    layer.pairing = value.is_output() ? Pairing::output : Pairing::name;
+    Layer layer = row_of(value);
     const Datum ours = walk_.get(value);
     // A runtime may hand out floats in another width than it computes them.
     if (is_real(ours) && is_real(theirs)) theirs = converted(theirs.tensor(), ours.tensor().type());
-    if (is_deterministic(model_, segment)) {
-      judge_.judge(segment, walk_, theirs, layer);
-    } else {
-      layer.status = Layer::Status::unchecked;
-    }
+    judge_.judge(segment, walk_, theirs, layer, is_deterministic(model_, segment));
+    const bool tells = varying_.contains(&value) || model_.graph->required_inputs().empty();
+    if (layer.status == Layer::Status::agrees && tells && !has_checked_)
+      has_checked_ = std::ranges::any_of(tensors_in(ours), has_number);
     if (layer.status == Layer::Status::differs) layer.nodes = rows_.depths_of(segment.nodes);
     // Wrong sizes or indices could make our next nodes fail.
     const bool is_usable = layer.status != Layer::Status::differs || (is_real(ours) && layer.local);
@@ -83,6 +110,8 @@ class Replay {
   const Rows rows_;
   Walk walk_;
   std::vector<Segment> segments_;
+  std::unordered_set<const Value*> varying_;
+  bool has_checked_ = false, is_partial_ = false;
 };
 
 void add_output_errors(Verification& result) {
@@ -96,13 +125,27 @@ void add_output_errors(Verification& result) {
   }
 }
 
+void add_notes(const Model& model, const Recording& recording, Verification& result) {
+  if (result.partial)
+    result.notes.emplace_back(
+        "The check is partial: layers that onnxhone cannot run were taken as recorded.");
+  Strings missing;
+  for (const Value* output : model.graph->outputs()) {
+    if (!recording.has(*output)) missing.push_back(quote(output->name));
+  }
+  if (!missing.empty())
+    result.notes.push_back(
+        text_of("These outputs were not recorded, and so not checked: ", join(missing, ", "), "."));
+}
+
 }  // namespace
 
 Verification verify_recording(const Model& model, const Recording& recording, const VerifyOptions& options) {
   check_input_spec(model, options.inputs);
   Verification result{.trials = {{to_text(Draw{options.inputs.feeds})}}};
+  Replay replay(model, recording, options);
   try {
-    result.layers = {result.trials[0].inputs, Replay(model, recording, options).run()};
+    result.layers = {result.trials[0].inputs, replay.run()};
   } catch (const Unsupported& error) {
     result.reason = result.trials[0].skipped = text_of("the model cannot be run: ", error.what());
     return result;
@@ -112,11 +155,14 @@ Verification verify_recording(const Model& model, const Recording& recording, co
     result.verdict = Verdict::different;
     result.reason = to_text(*wrong);
     result.witness = options.inputs.feeds;
-  } else if (std::ranges::count(result.layers->layers, Layer::Status::agrees, &Layer::status) > 0) {
+  } else if (replay.has_checked()) {
     result.verdict = Verdict::equal;
   } else {
-    result.reason = "the recording holds no value that the model computes without random numbers.";
+    result.reason =
+        "no recorded value could be checked. Each is NaN, empty, random or independent of the inputs.";
   }
+  result.partial = replay.is_partial();
+  add_notes(model, recording, result);
   return result;
 }
 

@@ -10,8 +10,7 @@ void LayerSearch::examine(const Draw& draw, Finding& finding, FunctionRef<void(s
   std::unique_ptr<LayerComparison> comparison;
   try {
     comparison =
-        std::make_unique<LayerComparison>(original_, candidate_, interface_, draw.feeds,
-                                          options_.run_options(), options_.tolerance(), *options_.layers);
+        std::make_unique<LayerComparison>(original_, candidate_, interface_, draw.feeds, !agrees, options_);
   } catch (const Error& error) {
     obstacle_ = error.what();
     return;

@@ -7,7 +7,7 @@
 #include "interpreter/semantics.h"
 #include "ir/hash.h"
 #include "verify/chunks.h"
-#include "verify/layers/measures.h"
+#include "verify/layers/distance.h"
 #include "verify/operator_kinds.h"
 #include "verify/rounding.h"
 
@@ -108,7 +108,8 @@ std::vector<Tensor> SegmentJudge::rerun(const Segment& segment, Walk& walk, int 
   }
 }
 
-void SegmentJudge::judge(const Segment& segment, Walk& walk, const Datum& theirs, Layer& layer) const {
+void SegmentJudge::judge(const Segment& segment, Walk& walk, const Datum& theirs, Layer& layer,
+                         bool deterministic) const {
   const auto convict = [&](std::string cause) {
     layer.status = Layer::Status::differs;
     if (layer.cause.empty()) layer.cause = std::move(cause);
@@ -117,6 +118,10 @@ void SegmentJudge::judge(const Segment& segment, Walk& walk, const Datum& theirs
   if (outline(ours) != outline(theirs))
     return convict(
         text_of("it is ", outline(ours), " in the original and ", outline(theirs), " in the candidate"));
+  if (!deterministic) {
+    layer.status = Layer::Status::unchecked;
+    return;
+  }
   layer.local = distance_between(ours, theirs);
 
   const std::vector<Tensor> originals = tensors_in(ours), candidates = tensors_in(theirs);

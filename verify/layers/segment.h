@@ -34,8 +34,8 @@ class SegmentJudge {
       : model_(model), options_(options), tolerance_(tolerance), leeway_(leeway) {}
 
   // Sets the layer's status, cause, local distance and error ratio. `walk` holds the segment, and both had
-  // its boundary as their inputs.
-  void judge(const Segment& segment, Walk& walk, const Datum& theirs, Layer& layer) const;
+  // its boundary as their inputs. Unless it is deterministic, only the type and shape can be checked.
+  void judge(const Segment& segment, Walk& walk, const Datum& theirs, Layer& layer, bool deterministic) const;
 
  private:
   std::vector<Tensor> rerun(const Segment& segment, Walk& walk, int number) const;

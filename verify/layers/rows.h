@@ -1,13 +1,10 @@
-// The figures in a layer's row.
+// The rows of a report on layers.
 #pragma once
 
 #include "verify/layers/report.h"
 #include "verify/layers/walk.h"
 
 namespace onnxhone {
-
-// Nothing unless both are tensors of numbers, of one size.
-std::optional<Distance> distance_between(const Datum& original, const Datum& candidate);
 
 // Makes the rows of a main graph's values.
 class Rows {
@@ -31,6 +28,8 @@ class Surveyor {
 
   // `theirs` is nothing if the candidate fails before it has made the value.
   void survey(const Value& value, const std::optional<Datum>& theirs, Layer& layer);
+  // For a value that we cannot compute: the original goes on from this content.
+  void adopt(const Value& value, const Datum& content);
 
  private:
   std::optional<double> noise_in(const Value& value, const Datum& ours);
