@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/output_paths.h"
+#include "ir/folders.h"
 #include "ir/mapped_file.h"
 #include "ir/output_file.h"
 #include "ir/tensor_files.h"
@@ -19,11 +20,6 @@ using Json = nlohmann::ordered_json;
 // The key that marks an index as ours. Its value is the version of the layout.
 constexpr const char* marker = "onnxhone_dump";
 constexpr size_t longest_label = 80, number_width = 5;
-
-bool is_present(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(fs::symlink_status(path, unreadable));
-}
 
 bool is_safe(char letter) {
   return letter == '-' || letter == '_' || ('0' <= letter && letter <= '9') ||
@@ -60,12 +56,6 @@ std::set<std::string> listed_files(const std::string& index_path) {
     }
   }
   return files;
-}
-
-void make_folder(const std::string& path) {
-  std::error_code error;
-  fs::create_directories(path, error);
-  require(!error, "cannot make the folder ", printable(path), ": ", error.message(), ".");
 }
 
 }  // namespace

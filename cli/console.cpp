@@ -1,5 +1,8 @@
 #include "cli/console.h"
 
+#include <filesystem>
+#include <fstream>
+
 #include <unistd.h>
 
 #include "api/output_paths.h"
@@ -11,6 +14,16 @@ namespace onnxhone::cli {
 namespace {
 
 bool is_standard_output(const std::string& path) { return path == standard_output; }
+
+// A command also reads files that it does not name, such as external data.
+bool holds_other_data(const std::filesystem::path& path) {
+  std::error_code error;
+  const bool is_empty = std::filesystem::file_size(path, error) == 0 || error;
+  if (is_empty || path.extension() == ".json") return false;
+  std::string start(2, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start != "{\n";
+}
 
 std::string printable_lines(std::string_view text) {
   std::string result;
@@ -33,6 +46,8 @@ Console::Console(std::string json_path, std::span<const std::string> paths)
     require(!api::is_same_file(json_path_, path), "--json would overwrite ", printable(path),
             ". Name another file.");
   }
+  require(!holds_other_data(json_path_), "--json would overwrite ", printable(json_path_),
+          ". Name another file.");
   api::check_output_file(json_path_);
 }
 

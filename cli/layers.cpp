@@ -36,6 +36,12 @@ Strings row_of(const Layer& layer) {
   return cells;
 }
 
+std::string origin_of(const Layer& layer) {
+  if (layer.op_type.empty()) return "an input or a weight";
+  return text_of("from ", layer.node.empty() ? "a node" : "node " + quote(layer.node), " (",
+                 printable(layer.op_type), ")");
+}
+
 std::string conclusion(const LayerReport& report) {
   const auto count = [&](Layer::Status status) {
     return std::ranges::count(report.layers, status, &Layer::status);
@@ -46,9 +52,8 @@ std::string conclusion(const LayerReport& report) {
   if (const auto unchecked = count(Layer::Status::unchecked)) text += text_of(", ", unchecked, " unchecked");
   const Layer* first = report.first_difference();
   if (!first) return text + '\n';
-  return text_of(text, "\nfirst wrong layer: ", quote(first->value), ", from ",
-                 first->node.empty() ? "a node" : "node " + quote(first->node), " (",
-                 printable(first->op_type), ")\ncause: ", printable(first->cause), "\n");
+  return text_of(text, "\nfirst wrong layer: ", quote(first->value), ", ", origin_of(*first),
+                 "\ncause: ", printable(first->cause), "\n");
 }
 
 }  // namespace

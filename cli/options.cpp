@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 
 #include "api/options.h"
 
@@ -131,8 +132,15 @@ std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOpti
   return own;
 }
 
+void add_with_contents(std::vector<std::string>& paths, const std::string& input) {
+  paths.push_back(input);
+  std::error_code not_a_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(input, not_a_folder))
+    paths.push_back(entry.path());
+}
+
 std::vector<std::string> with_input_paths(std::vector<std::string> own, const api::CommonOptions& options) {
-  if (!options.inputs.bundle.empty()) own.push_back(options.inputs.bundle);
+  if (!options.inputs.bundle.empty()) add_with_contents(own, options.inputs.bundle);
   for (const auto& [name, path] : options.inputs.files) own.push_back(path);
   return own;
 }

@@ -28,5 +28,7 @@ Option required_path(std::string names, std::string help, std::string& path);
 std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOptions& options);
 // `own`, then the files that those options name.
 std::vector<std::string> with_input_paths(std::vector<std::string> own, const api::CommonOptions& options);
+// Adds an input and, if it is a folder, all that it holds.
+void add_with_contents(std::vector<std::string>& paths, const std::string& input);
 
 }  // namespace onnxhone::cli

@@ -65,7 +65,8 @@ class Verify : public Command {
   }
 
   std::vector<std::string> paths() const override {
-    Strings own{original_, recording_.empty() ? candidate_ : recording_};
+    Strings own{original_};
+    add_with_contents(own, recording_.empty() ? candidate_ : recording_);
     if (!options_.dump_folder.empty())
       own.insert(own.end(), {options_.dump_folder, api::dump_index_path(options_.dump_folder)});
     return html_.added_to(with_input_paths(std::move(own), options_));

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "ir/folders.h"
 #include "ir/mapped_file.h"
 #include "ir/numpy/npy.h"
 #include "ir/numpy/npz.h"
@@ -29,11 +30,6 @@ std::string_view name_of(TestData side) { return side == TestData::input ? "inpu
 
 std::string test_data_path(const std::string& folder, TestData side, size_t index) {
   return fs::path(folder) / text_of(name_of(side), "_", index, ".pb");
-}
-
-bool is_present(const std::string& path) {
-  std::error_code unreadable;
-  return fs::exists(fs::symlink_status(path, unreadable));
 }
 
 }  // namespace
@@ -112,11 +108,10 @@ std::map<size_t, std::string> list_test_data(const std::string& folder, TestData
 
 void write_test_data(const std::string& folder, TestData side, std::span<const NamedDatum> data,
                      const Values& values) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  require(!error, "cannot make the folder ", printable(folder), ": ", error.message(), ".");
+  make_folder(folder);
   for (size_t i = 0; i < data.size(); ++i)
     write_pb(test_data_path(folder, side, i), data[i], type_named(values, data[i].name));
+  std::error_code error;
   size_t stale = data.size();
   while (fs::remove(test_data_path(folder, side, stale), error)) ++stale;
 }

@@ -172,7 +172,10 @@ std::string Judge::add_probes(const Probes& ours, const Probes& theirs, size_t& 
     const bool is_even = partner != theirs.end() && partner->second.size() == visits.size();
     for (size_t i = 0; i < visits.size() && cause.empty(); ++i) {
       if (is_even) {
+        const size_t first = list.size();
         cause = add_datum(label, nullptr, visits[i], partner->second[i], position, list);
+        for (Checkpoint& added : std::span(list).subspan(first)) added.probe = label;
+        if (!cause.empty()) wrong_probes_.emplace(label, cause);
       } else {
         position += tensors_in(visits[i]).size();
       }
@@ -195,10 +198,11 @@ std::string Judge::judge(std::vector<Checkpoint>& checkpoints, Rerun rerun) {
   std::string cause;
   const auto convict = [&](const Checkpoint& checkpoint, int64_t position, std::string_view detail) {
     if (checkpoint.output) checkpoint.output->agrees = false;
-    if (!cause.empty()) return;
     const Suspect& tensors = checkpoint.tensors;
-    cause = text_of(checkpoint.label, " differs", detail, ": ",
-                    describe_element(tensors.original, tensors.candidate, position));
+    const std::string text = text_of(checkpoint.label, " differs", detail, ": ",
+                                     describe_element(tensors.original, tensors.candidate, position));
+    if (!checkpoint.probe.empty()) wrong_probes_.emplace(checkpoint.probe, text);
+    if (cause.empty()) cause = text;
   };
 
   std::vector<const Checkpoint*> doubtful;

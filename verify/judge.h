@@ -47,6 +47,8 @@ class Judge {
   int64_t work() const { return work_; }
   // Empty until something has been compared.
   const std::vector<OutputError>& errors() const { return errors_; }
+  // By label, how each probe differs that does.
+  const std::map<std::string, std::string>& wrong_probes() const { return wrong_probes_; }
   Strings notes() const;
 
  private:
@@ -57,14 +59,16 @@ class Judge {
     OutputError* output;
     Suspect tensors;
     Difference difference;
+    // The label of the probe that it is in, if any.
+    std::string probe;
   };
 
   std::vector<Datum> run_candidate(const Draw& draw, Follower& follower);
   std::vector<Tensor> rerun(const Draw& draw, const Decisions& decisions, int number);
   std::string add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t& position,
                           std::vector<Checkpoint>& list);
-  static std::string add_probes(const Probes& ours, const Probes& theirs, size_t& position,
-                                std::vector<Checkpoint>& list);
+  std::string add_probes(const Probes& ours, const Probes& theirs, size_t& position,
+                         std::vector<Checkpoint>& list);
   static std::string add_datum(const std::string& label, OutputError* output, const Datum& ours,
                                const Datum& theirs, size_t& position, std::vector<Checkpoint>& list);
   std::string judge(std::vector<Checkpoint>& checkpoints, Rerun rerun);
@@ -80,6 +84,7 @@ class Judge {
   std::vector<OutputError> errors_;
   // By label, the relative difference that was measured to be rounding.
   std::map<std::string, double> sound_differences_;
+  std::map<std::string, std::string> wrong_probes_;
   Branches branches_;
   std::string unpaired_step_, noisy_value_;
 };

@@ -4,22 +4,40 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
-#include "ir/model.h"
+#include "verify/interface.h"
 
 namespace onnxhone {
 
+struct StandIn {
+  const Model* source;
+  // It has the source's interface, and then the made-up inputs. Nodes without a partner are still in it.
+  Model model;
+  // For each node of its main graph, the position in the source's of the node that it stands for.
+  std::unordered_map<const Node*, int64_t> depths;
+};
+
 struct StandIns {
-  // They have the old interfaces, and then the inputs in `made_up`. Nodes without a partner are still in
-  // them.
-  Model original, candidate;
+  // Positions in the main graphs of the two sources.
+  struct Place {
+    int64_t depth, candidate_depth;
+  };
+
+  StandIn original, candidate;
+  // By label, the nodes whose operands are probed, or those whose bodies hold them.
+  std::map<std::string, Place> probes;
+  // Whether order alone paired some of the nodes, so that a difference proves nothing.
+  bool is_guess = false;
+  // The names of the added inputs.
   Strings made_up;
   // What this means for the verdict.
   Strings notes;
 };
 
 // Nothing if no such node is in both models.
-std::optional<StandIns> add_stand_ins(const Model& original, const Model& candidate);
+std::optional<StandIns> add_stand_ins(const Model& original, const Model& candidate,
+                                      const Interface& interface);
 
 // A probe is an Identity node whose input is compared like an output, each time that it runs. Both models
 // give it the same label, which no other probe has. Null for any other node.

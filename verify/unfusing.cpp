@@ -5,6 +5,7 @@
 #include "ir/function_body.h"
 #include "ir/traversal.h"
 #include "kernels/registry.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
 namespace {
@@ -112,11 +113,7 @@ std::optional<Model> unfuse_quantized(const Model& model, const Model& other) {
   Model copy = clone(model);
   Inference(copy).infer_model();
   copy.graph->opsets().add_import({std::string(unfused_domain), 1});
-  std::vector<const Node*> nodes;
-  for_each_node(*copy.graph, [&](const Node& node) {
-    if (is_fused(copy, node)) nodes.push_back(&node);
-  });
-  for (const Node* node : nodes) {
+  for (const Node* node : nodes_where(copy, [&](const Node& one) { return is_fused(copy, one); })) {
     if (std::unique_ptr<Graph> body = body_of(*node)) call_in_place(copy, *node, std::move(body));
   }
   return copy;

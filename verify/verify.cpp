@@ -5,7 +5,7 @@
 #include "interpreter/semantics.h"
 #include "verify/judge.h"
 #include "verify/layers/search.h"
-#include "verify/stand_ins.h"
+#include "verify/stand_in_layers.h"
 #include "verify/unfusing.h"
 
 namespace onnxhone {
@@ -38,7 +38,8 @@ class Series {
     if (options.layers) layers_.emplace(original, candidate, interface, options);
   }
 
-  Verification run() && {
+  // `stand_ins` is null unless the models are those.
+  Verification run(const StandIns* stand_ins) && {
     while (result_.reason.empty() && wants_trial()) run_trial();
     if (result_.reason.empty() && has_checked()) {
       result_.verdict = Verdict::equal;
@@ -53,6 +54,7 @@ class Series {
     add_errors();
     if (result_.verdict == Verdict::equal) add_notes();
     if (layers_) layers_->add_to(result_);
+    if (stand_ins) map_layers_back(*stand_ins, judge_.wrong_probes(), result_);
     return std::move(result_);
   }
 
@@ -146,19 +148,26 @@ class Series {
 };
 
 Verification run_series(const Model& original, const Model& candidate, const Interface& interface,
-                        const VerifyOptions& options) {
+                        const VerifyOptions& options, const StandIns* stand_ins = nullptr) {
   // A tolerance is about the values that the kernels really give.
   const bool unfuses = !options.rtol && !options.atol;
   const std::optional<Model> ours = unfuses ? unfuse_quantized(original, candidate) : std::nullopt;
   const std::optional<Model> theirs = unfuses ? unfuse_quantized(candidate, original) : std::nullopt;
-  return Series(ours ? *ours : original, theirs ? *theirs : candidate, interface, options).run();
+  return Series(ours ? *ours : original, theirs ? *theirs : candidate, interface, options).run(stand_ins);
 }
 
 // A node that has no partner ends the series only if it runs: it may be in a branch that the candidate
 // dropped.
 Verification verify_in_part(const StandIns& models, const Interface& interface,
                             const VerifyOptions& options) {
-  Verification result = run_series(models.original, models.candidate, interface, options);
+  Verification result =
+      run_series(models.original.model, models.candidate.model, interface, options, &models);
+  if (result.verdict == Verdict::different && models.is_guess) {
+    result = {.reason =
+                  "the models differ if the nodes that onnxhone cannot run are paired in their order, "
+                  "which is a guess. Give their results the same names in both models.",
+              .trials = std::move(result.trials)};
+  }
   result.partial = true;
   result.notes.insert(result.notes.begin(), models.notes.begin(), models.notes.end());
   std::erase_if(result.witness,
@@ -173,7 +182,7 @@ Verification verify_paired(const Model& original, const Model& candidate, const 
   if (reason.empty()) return run_series(original, candidate, interface, options);
   std::optional<StandIns> models;
   try {
-    models = add_stand_ins(original, candidate);
+    models = add_stand_ins(original, candidate, interface);
   } catch (const Error& error) {
     return {.reason = text_of(reason, "\nNothing can stand in for it: ", sentence(error.what()))};
   }

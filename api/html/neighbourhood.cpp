@@ -7,6 +7,7 @@
 #include "interpreter/inference.h"
 #include "ir/clone.h"
 #include "ir/traversal.h"
+#include "verify/layers/walk.h"
 
 namespace onnxhone::api {
 namespace {
@@ -62,26 +63,6 @@ Counterparts pair_up(const Nodes& ours, const Nodes& theirs) {
   return counterparts;
 }
 
-Values operands_of(const Node& node) {
-  Values operands = node.inputs();
-  std::erase(operands, nullptr);
-  std::ranges::copy(captures(node), std::back_inserter(operands));
-  return operands;
-}
-
-// The first few, in the graph's order.
-Nodes readers_of(const Value& value) {
-  Nodes readers;
-  for (const Use& use : value.uses()) {
-    const Node* reader = ancestor_in(value.graph(), *use.node);
-    if (reader && !reader->is_sink()) readers.push_back(reader);
-  }
-  std::ranges::sort(readers, [](const Node* a, const Node* b) { return a->precedes(*b); });
-  readers.erase(std::ranges::unique(readers).begin(), readers.end());
-  readers.resize(std::min<size_t>(readers.size(), max_readers));
-  return readers;
-}
-
 class ExcerptBuilder {
  public:
   explicit ExcerptBuilder(const Side& side) : side_(side), excerpt_{.omitted = side.omitted} {}
@@ -97,7 +78,8 @@ class ExcerptBuilder {
     }
     if (side_.wrong) {
       if (!box_of_.contains(side_.wrong)) add_value(*side_.wrong);
-      for (const Node* reader : readers_of(*side_.wrong)) add_node(*reader);
+      const Nodes readers = readers_of(*side_.wrong);
+      for (const Node* reader : readers | std::views::take(max_readers)) add_node(*reader);
     }
     return std::move(excerpt_);
   }
@@ -112,7 +94,7 @@ class ExcerptBuilder {
   }
 
   void add_sources(const Node& node) {
-    for (int64_t added = 0; const Value* operand : operands_of(node)) {
+    for (int64_t added = 0; const Value* operand : distinct_operands(node)) {
       if (!box_of_.contains(operand) && !weight_of(*operand) && added++ < max_sources) add_value(*operand);
     }
   }
@@ -122,7 +104,7 @@ class ExcerptBuilder {
     const bool makes_wrong = side_.wrong && side_.wrong->producer() == &node;
     Box& box = node.output_count() > 0 ? add_value(makes_wrong ? *side_.wrong : node.output())
                                        : excerpt_.boxes.emplace_back(Box{.op_type = node.op_type()});
-    for (const Value* operand : operands_of(node)) {
+    for (const Value* operand : distinct_operands(node)) {
       if (const auto found = box_of_.find(operand); found != box_of_.end())
         box.sources.push_back(found->second);
     }

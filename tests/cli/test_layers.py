@@ -143,3 +143,11 @@ def test_a_dump_overwrites_no_other_file(onnxhone, name):
 )
 def test_bad_usage(onnxhone, flags, message):
     assert message in onnxhone.refusal(*VERIFY, *flags)
+
+
+def test_a_wrong_weight_that_is_an_output_has_no_node(onnxhone):
+    for name, last in ("a.onnx", 2), ("b.onnx", 3):
+        onnxhone.save(
+            f"g (float[2] x) => (float[2] y, float[2] w) <float[2] w = {{1, {last}}}> {{ y = Neg(x) }}", name
+        )
+    assert 'first wrong layer: "w", an input or a weight\n' in onnxhone(*VERIFY, "--layers", status=1).stdout

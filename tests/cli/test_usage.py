@@ -184,3 +184,30 @@ def test_bad_inputs(onnxhone, command, flags, cause):
 def test_unknown_instruction_set(onnxhone, name):
     command = RUNNING[name]
     assert "ONNXHONE_ISA" in onnxhone.refusal(*command, "model.onnx", env={"ONNXHONE_ISA": "mmx"})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "verify a.onnx --against data --json data/output_0.pb",
+        "verify a.onnx --against data --json data/notes.json",
+        "verify a.onnx --against data --html data/notes.html",
+        "verify a.onnx a.onnx --json weights.bin",
+        "run a.onnx -o out.npz --inputs data --json data/notes.json",
+        "bench a.onnx --inputs data --json data/input_0.pb",
+        "optimize a.onnx -o out.onnx --inputs data --html data/notes.html",
+    ],
+)
+def test_a_report_replaces_no_input(onnxhone, line):
+    onnxhone.save("g (float[2] x) => (float[2] y) { y = Neg(x) }", "a.onnx")
+    (onnxhone.folder / "data").mkdir()
+    for name in "data/input_0.pb", "data/output_0.pb", "data/notes.json", "data/notes.html", "weights.bin":
+        (onnxhone.folder / name).write_text("precious")
+    assert "would overwrite" in onnxhone.refusal(*line.split())
+
+
+def test_a_report_replaces_an_earlier_one(onnxhone):
+    onnxhone("rules", "--json", "report")
+    before = onnxhone.files()
+    onnxhone("ops", "--json", "report")
+    assert onnxhone.files()["report"] != before["report"]

@@ -64,6 +64,19 @@ TEST_CASE("each unknown node has results of its own, in whichever order they sta
         Contains("different"));
 }
 
+TEST_CASE("renamed unknown nodes are paired by their operands, and a guess proves no difference") {
+  const std::string two = "p = Exp(x) q = Sin(x) a = custom.F(p) b = custom.F(q) y = Sub(a, b)";
+  const std::string swapped = "r = Exp(x) s = Sin(x) d = custom.F(s) e = custom.F(r) ";
+  CHECK(summary(check(head, two, swapped + "y = Sub(e, d)")) == "equal in part");
+  CHECK(summary(check(head, two, swapped + "y = Sub(d, e)")) == Contains("different in part"));
+
+  const std::string respelled = "n = Neg(x) m = Neg(n) p = Exp(m) q = Sin(m) ";
+  CHECK(summary(check(head, two, respelled + "d = custom.F(p) e = custom.F(q) y = Sub(d, e)")) ==
+        "equal in part");
+  CHECK(summary(check(head, two, respelled + "e = custom.F(q) d = custom.F(p) y = Sub(d, e)")) ==
+        Contains("not_checked in part"));
+}
+
 TEST_CASE("a result has its declared type, or one that its readers accept") {
   const auto inputs_tried = [](std::string_view more, std::string_view reader) {
     const std::string nodes = text_of("u = custom.F(x) y = ", reader);

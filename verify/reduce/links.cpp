@@ -51,9 +51,7 @@ class Linker {
 
   void add_inputs(const Interface& interface) {
     for (const Value* input : original_.fed()) {
-      const auto renamed = interface.renamed_inputs.find(input->name);
-      const Value* partner =
-          find(theirs_, renamed == interface.renamed_inputs.end() ? input->name : renamed->second);
+      const Value* partner = find(theirs_, interface.candidate_name(input->name));
       if (partner && partner->is_input()) links.push_back(link(Link::Role::input, *input, *partner));
     }
   }
