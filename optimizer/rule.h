@@ -18,7 +18,12 @@ enum class Stage : uint8_t {
   simplify,
   // Moves that pay only once the graph around them is settled.
   move,
+  // Rewrites into the operators of a target. Each has a stage of its own from here on: see `lowering`.
+  lower,
 };
+
+// The stage of the lowering rule that comes at this place in its profile, counted from 0.
+constexpr Stage lowering(int place) { return static_cast<Stage>(static_cast<int>(Stage::lower) + place); }
 
 enum class Accuracy : uint8_t {
   // Every bit of every result is kept.
