@@ -1,0 +1,7 @@
+#include "optimizer/rules/npu/family.h"
+
+namespace onnxhone {
+
+Rules npu_rules() { return family("npu", {}); }
+
+}  // namespace onnxhone

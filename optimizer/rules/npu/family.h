@@ -1,0 +1,10 @@
+// The rules of the NPU profile, which docs/npu.md numbers. They may add nodes and enlarge weights.
+#pragma once
+
+#include "optimizer/rule.h"
+
+namespace onnxhone {
+
+Rules npu_rules();
+
+}  // namespace onnxhone
