@@ -4,6 +4,7 @@ import onnx
 import pytest
 
 IMPORTS = 'opset_import: ["" : 21, "custom" : 1, "local" : 1]'
+HEAD = "g (float[2,8] x, bool k) => (float[2,8] y)"
 VERIFY = "verify", "a.onnx", "b.onnx", "--layers"
 BRANCH = """u = Exp(x) v = If(k) <then_branch = t () => (float[2,8] r) {{ a = {}(u) r = custom.F(a) }},
     else_branch = e () => (float[2,8] s) {{ s = Neg(u) }}> y = Sin(v)"""
@@ -11,7 +12,7 @@ BRANCH = """u = Exp(x) v = If(k) <then_branch = t () => (float[2,8] r) {{ a = {}
 
 def save_pair(nodes, right, wrong, function=""):
     for name, word in ("a.onnx", right), ("b.onnx", wrong):
-        text = f"<ir_version: 10, {IMPORTS}> g (float[2,8] x, bool k) => (float[2,8] y) {{ {nodes.format(word)} }}"
+        text = f"<ir_version: 10, {IMPORTS}> {HEAD} {{ {nodes.format(word)} }}"
         if function:
             text += f'<domain: "local", {IMPORTS}> f (p) => (q) {{ {function.format(word)} }}'
         onnx.save(onnx.parser.parse_model(text), name)
