@@ -98,8 +98,6 @@ void map_layers_back(const StandIns& models, const std::map<std::string, std::st
     if (result.reason.starts_with(told)) result.reason.replace(0, told.size(), to_text(layer));
   }
   blame_first_probe(models, wrong_probes, ours, theirs, *result.layers);
-  if (result.layers->first_difference())
-    std::erase_if(result.notes, [](const std::string& note) { return note.starts_with("No layer differs"); });
 }
 
 }  // namespace onnxhone

@@ -206,6 +206,9 @@ Verification verify(const Model& original, const Model& candidate, const VerifyO
 
   Verification result = verify_paired(original, candidate, interface, options);
   result.notes.insert(result.notes.begin(), interface.notes.begin(), interface.notes.end());
+  if (result.verdict == Verdict::different && result.layers && !result.layers->first_difference())
+    result.notes.emplace_back(
+        "No layer differs by enough on its own, so the difference builds up over several.");
   return result;
 }
 

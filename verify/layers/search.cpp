@@ -26,9 +26,6 @@ void LayerSearch::add_to(Verification& result) const {
   if (!obstacle_.empty()) result.notes.push_back(text_of("The layers could not be compared: ", obstacle_));
   if (!comparison_) return;
   result.layers = {inputs_, comparison_->layers()};
-  if (result.verdict == Verdict::different && !result.layers->first_difference())
-    result.notes.emplace_back(
-        "No layer differs by enough on its own, so the difference builds up over several.");
 }
 
 }  // namespace onnxhone
