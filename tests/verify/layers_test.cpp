@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "tests/support/snippets.h"
 #include "verify/layers/recording.h"
 #include "verify/layers/walk.h"
