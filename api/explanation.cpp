@@ -1,6 +1,10 @@
 #include "api/explanation.h"
 
 #include <map>
+#include <unordered_map>
+
+#include "ir/traversal.h"
+#include "optimizer/rule.h"
 
 namespace onnxhone::api {
 namespace {
@@ -42,6 +46,39 @@ Explanation explain(const OptimizerResult& result) {
   for (const Rewrite& rewrite : result.log) fired.add(rewrite.rule, "", rewrite.node);
   for (const NearMatch& near : result.near_matches) near_matches.add(near.rule, near.reason, near.node);
   return {std::move(fired).entries(), std::move(near_matches).entries()};
+}
+
+std::optional<std::vector<Leftover>> leftovers_of(const Model& model, const OptimizerResult& result,
+                                                  const Rules& rules) {
+  std::map<std::string_view, Stage> stages;
+  for (const Rule& rule : rules) {
+    if (rule.stage >= Stage::lower) stages.emplace(rule.name, rule.stage);
+  }
+  if (stages.empty()) return std::nullopt;
+
+  // A later rule takes what an earlier one leaves, so its reason says why the node is still there.
+  std::unordered_map<const Node*, const NearMatch*> last_chances;
+  for (const NearMatch& near : result.near_matches) {
+    if (!stages.contains(near.rule)) continue;
+    const NearMatch*& last = last_chances[near.subject];
+    if (!last || stages.at(last->rule) <= stages.at(near.rule)) last = &near;
+  }
+
+  std::vector<Leftover> leftovers;
+  for_each_node(*model.graph, [&](const Node& node) {
+    const auto found = last_chances.find(&node);
+    if (found == last_chances.end()) return;
+    const auto named = std::ranges::find_if(node.outputs(), [](const Value* y) { return !y->name.empty(); });
+    leftovers.push_back({to_text(node), node.op_type(), named == node.outputs().end() ? "" : (*named)->name,
+                         std::string(found->second->rule), found->second->reason});
+  });
+  return leftovers;
+}
+
+std::vector<Explanation::Entry> gathered(std::span<const Leftover> leftovers) {
+  Gathering gathering;
+  for (const Leftover& leftover : leftovers) gathering.add(leftover.op, leftover.reason, leftover.node);
+  return std::move(gathering).entries();
 }
 
 }  // namespace onnxhone::api

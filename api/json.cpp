@@ -135,6 +135,14 @@ Json explanation_json(const Explanation& explanation) {
           {"near_matches", list_of(explanation.near_matches, entry_json)}};
 }
 
+Json leftover_json(const Leftover& leftover) {
+  return {{"node", leftover.node},
+          {"op", leftover.op},
+          {"output", leftover.output},
+          {"rule", leftover.rule},
+          {"reason", leftover.reason}};
+}
+
 Json repair_json(const Repair& repair) {
   return {{"rule", repair.ban.rule},
           {"node", repair.node},
@@ -171,6 +179,7 @@ std::string to_json(const OptimizeReport& report) {
                  {"repair_failure", or_null(report.repair.failure)},
                  {"profile", report.profile},
                  {"explanation", report.explanation ? explanation_json(*report.explanation) : Json()},
+                 {"not_lowered", report.not_lowered ? list_of(*report.not_lowered, leftover_json) : Json()},
                  {"bytes_before", report.bytes_before},
                  {"bytes_after", report.saved ? Json(report.saved->bytes) : Json()},
                  {"data_file", report.saved ? or_null(report.saved->data_path) : Json()},

@@ -135,6 +135,12 @@ Optimized optimize(Model model, const OptimizeOptions& options) {
   report.notes.insert(report.notes.end(), report.verification.notes.begin(), report.verification.notes.end());
   if (fixes_sizes) declare_constant_output_sizes(candidate.model);
   report.ops_after = ops_of(candidate.model);
+  report.not_lowered = leftovers_of(candidate.model, candidate.result, *recipe.optimizer.rules);
+  if (report.not_lowered && candidate.model.graph->opsets().version() < numpy_broadcasting_opset) {
+    report.notes.push_back(text_of("Nothing is lowered before opset ", numpy_broadcasting_opset,
+                                   ". Raise the model with --opset."));
+    report.not_lowered.reset();
+  }
 
   const Verdict verdict = report.verification.verdict;
   report.accepted = options.require_verified ? verdict == Verdict::equal : verdict != Verdict::different;

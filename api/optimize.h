@@ -46,6 +46,8 @@ struct OptimizeReport {
   std::string profile;
   // Only if it was asked for.
   std::optional<Explanation> explanation;
+  // Only if the rules lower, as those of the NPU profile do.
+  std::optional<std::vector<Leftover>> not_lowered;
   // Of the files that the model was loaded from.
   int64_t bytes_before = 0;
   // Set by `optimize_file`, if it wrote the result.

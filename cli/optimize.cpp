@@ -119,6 +119,7 @@ class Optimize : public Command {
     options_.progress = console.progress();
     const api::OptimizeReport report = api::optimize_file(input_, output_, options_, save_options_);
     if (report.explanation) console.print(explanation_text(*report.explanation));
+    if (report.not_lowered) console.print(leftovers_text(*report.not_lowered));
     console.print(layer_table(report.verification));
     console.print(text_of(comparison(report), "\n", timing(report), destination(report)));
     if (html_) html_.write(api::to_html(report, {input_, output_}), console);

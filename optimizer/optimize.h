@@ -11,6 +11,9 @@ namespace onnxhone {
 
 struct Rule;
 
+// Before it, arithmetic broadcasts only where an attribute says so. Only cleaning rules allow for that.
+inline constexpr int numpy_broadcasting_opset = 7;
+
 // Tells a node from the others, whatever its name. A node of the given model has its position. A new node's
 // follows from the rewrite that made it, so it is the same in a run that leaves out unrelated rewrites.
 using Site = uint32_t;
@@ -48,6 +51,8 @@ struct NearMatch {
   std::string_view rule;
   std::string node;
   std::string reason;
+  // The node itself, in the optimized model. Its names may have changed since `node` was written.
+  const Node* subject = nullptr;
 };
 
 struct OptimizerResult {

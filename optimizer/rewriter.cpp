@@ -10,9 +10,6 @@
 namespace onnxhone {
 namespace {
 
-// Before it, arithmetic broadcasts only where an attribute says so. Only cleaning rules allow for that.
-constexpr int numpy_broadcasting_opset = 7;
-
 // Rules that care whether a value has other readers care about the last few.
 constexpr size_t few_readers = 4;
 
@@ -97,7 +94,7 @@ bool Rewriter::visit_next(OptimizerResult& result) {
 bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& result) {
   if (node.output_count() == 0 || is_banned(rule, node)) return false;
   const auto note = [&](std::string_view reason) {
-    result.near_matches.push_back({rule.name, to_text(node), std::string(reason)});
+    result.near_matches.push_back({rule.name, to_text(node), std::string(reason), &node});
     return false;
   };
   Patch patch(workspace_, node);

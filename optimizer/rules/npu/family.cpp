@@ -2,6 +2,6 @@
 
 namespace onnxhone {
 
-Rules npu_rules() { return family("npu", {}); }
+Rules npu_rules() { return family("npu", {npu_window_rules(), npu_movement_rules()}); }
 
 }  // namespace onnxhone

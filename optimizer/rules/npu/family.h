@@ -7,4 +7,7 @@ namespace onnxhone {
 
 Rules npu_rules();
 
+Rules npu_window_rules();
+Rules npu_movement_rules();
+
 }  // namespace onnxhone
