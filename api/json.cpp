@@ -101,6 +101,51 @@ Json reduced_json(const ReducedModel& model) {
           {"bytes", model.bytes}};
 }
 
+Json port_json(const Inspection::Port& port) { return exposed_json({port.name, port.type}); }
+
+Json heavy_json(const Inspection::HeavyNode& node) {
+  const bool is_lower_bound = node.multiply_adds.is_lower_bound || node.bytes_read.is_lower_bound ||
+                              node.bytes_written.is_lower_bound;
+  return {{"position", node.position},
+          {"name", node.name},
+          {"op_type", node.op_type},
+          {"output", node.output},
+          {"multiply_adds", node.multiply_adds.value},
+          {"bytes_read", node.bytes_read.value},
+          {"bytes_written", node.bytes_written.value},
+          {"is_lower_bound", is_lower_bound}};
+}
+
+Json inspection_json(const Inspection& model) {
+  Json weights = Json::object();
+  for (const auto& [type, kind] : model.weights)
+    weights[type] = {{"tensors", kind.tensors}, {"elements", kind.elements}, {"bytes", kind.bytes}};
+  Strings lower_bounds;
+  if (model.multiply_adds.is_lower_bound) lower_bounds.emplace_back("multiply_adds");
+  if (model.peak_activation_bytes.is_lower_bound) lower_bounds.emplace_back("peak_activation_bytes");
+  return {{"path", model.path},
+          {"producer", or_null(model.producer)},
+          {"ir_version", model.ir_version},
+          {"opsets", model.opsets},
+          {"inputs", list_of(model.inputs, port_json)},
+          {"outputs", list_of(model.outputs, port_json)},
+          {"operators", model.operators},
+          {"nodes", model.nodes},
+          {"parameters", model.parameters},
+          {"weight_bytes", model.weight_bytes},
+          {"weights", weights},
+          {"file_bytes", model.file_bytes},
+          {"assumed_sizes", model.assumed_sizes},
+          {"multiply_adds", model.multiply_adds.value},
+          {"multiply_adds_formula", or_null(model.multiply_adds_formula)},
+          {"peak_activation_bytes", model.peak_activation_bytes.value},
+          {"lower_bounds", lower_bounds},
+          {"lower_bound_reasons", model.lower_bound_reasons},
+          {"heaviest", list_of(model.heaviest, heavy_json)},
+          {"unsupported", model.unsupported},
+          {"conflicts", model.conflicts}};
+}
+
 Json range_json(const OpsetRange& range) {
   return {{"first", range.first}, {"last", range.last ? Json(*range.last) : Json()}};
 }
@@ -231,6 +276,10 @@ std::string to_json(const BenchReport& report) {
                    {"multiply_adds", report.multiply_adds},
                    {"inputs", list_of(report.inputs, datum_json)}},
                   report.notes);
+}
+
+std::string to_json(const InspectReport& report) {
+  return document("inspect", {{"models", list_of(report.models, inspection_json)}}, report.notes);
 }
 
 std::string to_json(const RuleList& list) {

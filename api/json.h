@@ -5,6 +5,7 @@
 
 #include "api/bench.h"
 #include "api/expose.h"
+#include "api/inspect.h"
 #include "api/ops.h"
 #include "api/optimize.h"
 #include "api/reduce.h"
@@ -23,6 +24,7 @@ std::string to_json(const ReduceReport& report);
 std::string to_json(const RunReport& report);
 std::string to_json(const ExposeReport& report);
 std::string to_json(const BenchReport& report);
+std::string to_json(const InspectReport& report);
 std::string to_json(const RuleList& list);
 std::string to_json(const std::vector<SupportedOperator>& operators);
 std::string to_json(const std::vector<NeededOperator>& operators);

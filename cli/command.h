@@ -53,6 +53,7 @@ std::unique_ptr<Command> reduce_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> expose_command();
 std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> rules_command();
 std::unique_ptr<Command> ops_command();
 

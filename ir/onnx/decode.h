@@ -26,6 +26,11 @@ struct TensorSources {
   std::unordered_map<const onnx::TensorProto*, std::span<const std::byte>> raw_data;
   // The external data files opened so far, by location.
   std::map<std::string, std::shared_ptr<const MappedFile>> external;
+  // For `load_outline`: see ir/outline.h.
+  bool outline_only = false;
+  std::string data_fault;
+  // By their entries of external data, so that tensors that share their data still do.
+  std::map<std::string, Tensor> stand_ins;
 };
 
 // Parses `sources.file`, but leaves each large raw_data where it is. False if it is no valid message.

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include <onnx/onnx_pb.h>
+#include <sys/mman.h>
 
 #include "ir/convert.h"
 #include "ir/mapped_file.h"
@@ -77,6 +78,39 @@ Tensor from_typed_field(ElementType type, const Shape& shape, const onnx::Tensor
   }
 }
 
+// Pages that are never written take no memory.
+Tensor untouched_zeros(ElementType type, const Shape& shape) {
+  const size_t size = memory_size(type, shape);
+  void* pages = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  require(pages != MAP_FAILED, type, shape, " is too large for the address space");
+  return {type, shape, pages, std::shared_ptr<void>(pages, [size](void* start) { munmap(start, size); })};
+}
+
+// Whether an outline does without the elements. Inference reads those of small tensors.
+bool is_left_out(const onnx::TensorProto& proto, ElementType type, const Shape& shape,
+                 TensorSources& sources) {
+  if (!sources.outline_only || element_count(shape) <= max_symbolic_elements) return false;
+  try {
+    if (proto.data_location() == onnx::TensorProto::EXTERNAL)
+      find_external_data(proto, stored_size(type, shape), sources);
+  } catch (const Error& error) {
+    if (sources.data_fault.empty())
+      sources.data_fault = text_of("tensor ", quote(proto.name()), ": ", error.what());
+    return true;
+  }
+  return stored_bits(type) < 8;
+}
+
+Tensor stand_in(const onnx::TensorProto& proto, ElementType type, const Shape& shape,
+                TensorSources& sources) {
+  if (proto.data_location() != onnx::TensorProto::EXTERNAL) return untouched_zeros(type, shape);
+  std::string place = text_of(type, shape);
+  for (const auto& entry : proto.external_data()) place += text_of(" ", entry.key(), "=", entry.value());
+  Tensor& tensor = sources.stand_ins[place];
+  if (!tensor) tensor = untouched_zeros(type, shape);
+  return tensor;
+}
+
 Tensor read_elements(const onnx::TensorProto& proto, TensorSources& sources) {
   const ElementType type = element_type_from_code(proto.data_type());
   require(type != ElementType::undefined, "it has no element type");
@@ -85,6 +119,7 @@ Tensor read_elements(const onnx::TensorProto& proto, TensorSources& sources) {
     const Strings texts(proto.string_data().begin(), proto.string_data().end());
     return Tensor::list(texts).reshaped(shape);
   }
+  if (is_left_out(proto, type, shape, sources)) return stand_in(proto, type, shape, sources);
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     auto [bytes, file] = find_external_data(proto, stored_size(type, shape), sources);
     return from_raw(type, shape, bytes, std::move(file));

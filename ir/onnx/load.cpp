@@ -5,6 +5,7 @@
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
 #include "ir/onnx/text_syntax.h"
+#include "ir/outline.h"
 #include "ir/wrong_files.h"
 
 namespace onnxhone {
@@ -27,10 +28,8 @@ void parse_binary(onnx::ModelProto& proto, TensorSources& sources) {
   fail(name, " is truncated or corrupt. Download or copy it again.");
 }
 
-}  // namespace
-
-Model load_model(const std::string& path) {
-  TensorSources sources{.file = std::make_shared<const MappedFile>(path)};
+Model load(const std::string& path, TensorSources& sources) {
+  sources.file = std::make_shared<const MappedFile>(path);
   refuse_failed_download(*sources.file, "a model");
   onnx::ModelProto proto;
   const auto name = [&] { return printable(path); };
@@ -40,6 +39,24 @@ Model load_model(const std::string& path) {
     parse_binary(proto, sources);
   }
   return in_context(name, [&] { return decode_model(proto, sources); });
+}
+
+}  // namespace
+
+Model load_model(const std::string& path) {
+  TensorSources sources;
+  return load(path, sources);
+}
+
+Outline load_outline(const std::string& path) {
+  TensorSources sources{.outline_only = true};
+  Model model = load(path, sources);
+  std::erase(model.files, nullptr);
+  onnx::ModelProto header;
+  if (!header.ParseFromString(model.extras)) throw std::logic_error("a model's extras do not parse");
+  std::string producer = header.producer_name();
+  if (!header.producer_version().empty()) producer += " " + header.producer_version();
+  return {std::move(model), std::move(producer), std::move(sources.data_fault)};
 }
 
 Model deserialize_model(std::string_view bytes) {

@@ -6,6 +6,7 @@
 #include "kernels/control/bodies.h"
 #include "kernels/control/family.h"
 #include "kernels/control/stack.h"
+#include "kernels/control/trips.h"
 
 namespace onnxhone {
 namespace {
@@ -145,6 +146,8 @@ void loop_kernel(KernelCall& call) {
 }
 
 }  // namespace
+
+Dim loop_trips(const ShapeCall& call) { return trip_count(call); }
 
 Operators loop_operators() { return {{"Loop", loop_shape, loop_kernel, Trait::self_typed}}; }
 

@@ -5,6 +5,7 @@
 #include "kernels/control/bodies.h"
 #include "kernels/control/family.h"
 #include "kernels/control/stack.h"
+#include "kernels/control/trips.h"
 
 namespace onnxhone {
 namespace {
@@ -179,6 +180,16 @@ void scan_kernel(KernelCall& call) {
 }
 
 }  // namespace
+
+Dim scan_trips(const ShapeCall& call) {
+  const Layout layout(call.node());
+  std::vector<Type> inputs;
+  for (int i = layout.first_input; i < call.input_count(); ++i) inputs.push_back(call.type(i));
+  const Extents extents(layout, inputs);
+  if (!layout.batched) return extents.length;
+  // Input 0 gives each sample a length of its own.
+  return call.has_input(0) ? Dim::unknown() : extents.batch * extents.length;
+}
 
 Operators scan_operators() { return {{"Scan", scan_shape, scan_kernel, Trait::self_typed}}; }
 
