@@ -219,7 +219,7 @@ def save_large_model():
 
 
 def peak_memory(*arguments):
-    """Of the program, in bytes, mapped pages included. A child inherits its parent's peak, so that is small."""
+    """Of the program, in bytes. A child inherits its parent's peak, so a small process starts it."""
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
