@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "ir/rename.h"
 #include "optimizer/opset/raise.h"
 #include "optimizer/optimize.h"
 #include "verify/verify.h"
@@ -14,6 +15,8 @@ struct Recipe {
   // The opset of ai.onnx to raise the model to, before the rules run.
   std::optional<int> opset;
   OptimizerOptions optimizer;
+  // If set, the result is renamed after them.
+  std::optional<RenameOptions> rename;
   // Tests put a faulty one in its place.
   Model (*raise)(Model, int opset) = raise_opset;
 };
@@ -21,6 +24,7 @@ struct Recipe {
 struct Candidate {
   Model model;
   OptimizerResult result;
+  std::optional<Renaming> renaming;
 };
 
 Candidate make_candidate(Model model, const Recipe& recipe);

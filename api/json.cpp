@@ -35,6 +35,24 @@ Json exposed_json(const ExposeReport::Output& output) {
   return {{"name", output.name}, {"type", to_text(type.element)}, {"shape", shape}};
 }
 
+Json port_json(const ExtractReport::Port& port) { return exposed_json({port.name, port.type}); }
+
+// The first holder of an old name has the key, and the others are listed apart.
+Json renaming_json(const Renaming& renaming) {
+  Json shadowed = Json::array();
+  const auto map_of = [&](std::string_view kind, const std::vector<Renaming::Entry>& entries) {
+    std::map<std::string, std::string> names;
+    for (const auto& [old_name, new_name] : entries) {
+      if (!old_name.empty() && !names.emplace(old_name, new_name).second)
+        shadowed.push_back({{"kind", kind}, {"old", old_name}, {"new", new_name}});
+    }
+    return names;
+  };
+  Json json{{"values", map_of("value", renaming.values)}, {"nodes", map_of("node", renaming.nodes)}};
+  json["shadowed"] = std::move(shadowed);
+  return json;
+}
+
 Json trial_json(const Trial& trial) {
   return {{"inputs", trial.inputs}, {"skipped", or_null(trial.skipped)}};
 }
@@ -225,6 +243,7 @@ std::string to_json(const OptimizeReport& report) {
                  {"profile", report.profile},
                  {"explanation", report.explanation ? explanation_json(*report.explanation) : Json()},
                  {"not_lowered", report.not_lowered ? list_of(*report.not_lowered, leftover_json) : Json()},
+                 {"renamed", report.renaming ? renaming_json(*report.renaming) : Json()},
                  {"bytes_before", report.bytes_before},
                  {"bytes_after", report.saved ? Json(report.saved->bytes) : Json()},
                  {"data_file", report.saved ? or_null(report.saved->data_path) : Json()},
@@ -260,6 +279,25 @@ std::string to_json(const ExposeReport& report) {
                   {{"outputs", list_of(report.outputs, exposed_json)},
                    {"added", report.added},
                    {"left_out", report.left_out},
+                   {"data_file", report.saved ? or_null(report.saved->data_path) : Json()}},
+                  report.notes);
+}
+
+std::string to_json(const RenameReport& report) {
+  Json fields = renaming_json(report.renaming);
+  fields["data_file"] = or_null(report.saved.data_path);
+  return document("rename", fields, report.notes);
+}
+
+std::string to_json(const ExtractReport& report) {
+  Json sizes = Json::object();
+  for (const auto& [name, expression] : report.sizes) sizes[name] = or_null(expression);
+  return document("extract",
+                  {{"inputs", list_of(report.inputs, port_json)},
+                   {"outputs", list_of(report.outputs, port_json)},
+                   {"sizes", sizes},
+                   {"nodes_before", report.nodes_before},
+                   {"nodes_after", report.nodes_after},
                    {"data_file", report.saved ? or_null(report.saved->data_path) : Json()}},
                   report.notes);
 }

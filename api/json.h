@@ -5,10 +5,12 @@
 
 #include "api/bench.h"
 #include "api/expose.h"
+#include "api/extract.h"
 #include "api/inspect.h"
 #include "api/ops.h"
 #include "api/optimize.h"
 #include "api/reduce.h"
+#include "api/rename.h"
 #include "api/rules.h"
 #include "api/run.h"
 #include "api/verify.h"
@@ -23,6 +25,8 @@ std::string to_json(const Verification& verification);
 std::string to_json(const ReduceReport& report);
 std::string to_json(const RunReport& report);
 std::string to_json(const ExposeReport& report);
+std::string to_json(const RenameReport& report);
+std::string to_json(const ExtractReport& report);
 std::string to_json(const BenchReport& report);
 std::string to_json(const InspectReport& report);
 std::string to_json(const RuleList& list);

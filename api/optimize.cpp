@@ -111,7 +111,9 @@ Optimized optimize(Model model, const OptimizeOptions& options) {
   require(options.verify || !options.require_verified,
           "--no-verify and --require-verified exclude each other.");
   require(options.verify || !options.layers, "--no-verify and --layers exclude each other.");
+  require(options.rename || !options.keep_io, "--keep-io needs --rename. Without it, all names are kept.");
   Recipe recipe{.opset = options.opset, .optimizer = options.optimizer};
+  if (options.rename) recipe.rename = {.keep_io = options.keep_io};
   recipe.optimizer.threads = options.threads;
   recipe.optimizer.trace_values = options.layers.has_value();
   const Rules rules = choose_rules(options, recipe.optimizer.bans);
@@ -141,6 +143,7 @@ Optimized optimize(Model model, const OptimizeOptions& options) {
                                    ". Raise the model with --opset."));
     report.not_lowered.reset();
   }
+  report.renaming = std::move(candidate.renaming);
 
   const Verdict verdict = report.verification.verdict;
   report.accepted = options.require_verified ? verdict == Verdict::equal : verdict != Verdict::different;

@@ -23,6 +23,8 @@ struct OptimizeOptions : CommonOptions {
   bool explain = false;
   // Raise the model to this opset of ai.onnx before the rules run.
   std::optional<int> opset;
+  // Give the result readable names, but with `keep_io` not its inputs and outputs.
+  bool rename = false, keep_io = false;
   bool verify = true;
   // Reject a result that could not be checked, as well as one that is different.
   bool require_verified = false;
@@ -48,6 +50,8 @@ struct OptimizeReport {
   std::optional<Explanation> explanation;
   // Only if the rules lower, as those of the NPU profile do.
   std::optional<std::vector<Leftover>> not_lowered;
+  // Only if it was asked for. The old names are those that the result had without it.
+  std::optional<Renaming> renaming;
   // Of the files that the model was loaded from.
   int64_t bytes_before = 0;
   // Set by `optimize_file`, if it wrote the result.

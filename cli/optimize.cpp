@@ -99,6 +99,8 @@ class Optimize : public Command {
              rule_list("--skip", "Leave out these rules or families; see `onnxhone rules`", options_.skip),
              rule_list("--only", "Apply only these rules or families", options_.only),
              flag("--explain", "Say what fired where, and why near matches did not", options_.explain),
+             flag("--rename", "Give the result readable names, as `onnxhone rename` does", options_.rename),
+             flag("--keep-io", "With --rename: keep the names of inputs and outputs", options_.keep_io),
              flag("--freeze-initializers", "Make constants of the inputs that have an initializer",
                   options_.optimizer.freeze_initializers),
              {"--max-growth", "BYTES",

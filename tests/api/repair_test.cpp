@@ -72,6 +72,20 @@ TEST_CASE("a faulty rewrite is left out, and all others are kept") {
   CHECK(report.ops_after == OpCounts{{"Abs", 2}, {"Add", 1}, {"Exp", 1}, {"Relu", 1}, {"Sqrt", 1}});
 }
 
+TEST_CASE("a renamed result is repaired, and its wrong layer is shown under both names") {
+  api::OptimizeOptions options{.rename = true, .layers = LayerOptions{}};
+  const auto [result, report] = optimize_with({relu_to_abs()}, three_rectifiers(), options);
+  REQUIRE(result.has_value());
+  CHECK(bans_of(report.repair) == "relu-to-abs@3");
+  CHECK(result->graph->outputs()[0]->name == "global_out");
+
+  options.repair = false;
+  const api::OptimizeReport wrong = optimize_with({relu_to_abs()}, three_rectifiers(), options).report;
+  REQUIRE(wrong.neighbourhood.has_value());
+  CHECK(wrong.verification.layers->first_difference()->value == "d");
+  CHECK(wrong.verification.layers->first_difference()->candidate_value == "Abs_1_out0");
+}
+
 TEST_CASE("the user learns of the rule, the node and a flag that gives the same bytes") {
   const auto [repaired, report] = optimize_with({relu_to_abs()}, three_rectifiers());
   const std::string text = api::repairs_text(report.repair);

@@ -19,13 +19,15 @@ COMMANDS = {
     "verify": ["verify", "model.onnx"],
     "run": ["run", "-o", "out.npz"],
     "expose": ["expose", "-o", "out.onnx"],
+    "rename": ["rename", "-o", "out.onnx"],
+    "extract": ["extract", "-o", "out.onnx"],
     "bench": ["bench", "--runs", "2"],
     "reduce": ["reduce", "--command", "! grep -q Add {}", "-o", "report"],
     "ops": ["ops"],
 }
-NAMES = ["optimize", "verify", "reduce", "run", "expose", "bench", "rules", "ops"]
+NAMES = ["optimize", "verify", "reduce", "run", "expose", "rename", "extract", "bench", "rules", "ops"]
 MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
-RUNNING = {name: command for name, command in COMMANDS.items() if name != "ops"}
+RUNNING = {name: command for name, command in COMMANDS.items() if name not in ("ops", "rename")}
 
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 every_running_command = pytest.mark.parametrize("command", RUNNING.values(), ids=RUNNING)
@@ -179,8 +181,8 @@ def test_bad_inputs(onnxhone, command, flags, cause):
     assert cause in onnxhone.refusal(*command, "model.onnx", *flags.split())
 
 
-# `expose` runs a model only where inference leaves a gap.
-@pytest.mark.parametrize("name", [name for name in RUNNING if name != "expose"])
+# `expose` and `extract` run a model only where inference leaves a gap.
+@pytest.mark.parametrize("name", [name for name in RUNNING if name not in ("expose", "extract")])
 def test_unknown_instruction_set(onnxhone, name):
     command = RUNNING[name]
     assert "ONNXHONE_ISA" in onnxhone.refusal(*command, "model.onnx", env={"ONNXHONE_ISA": "mmx"})

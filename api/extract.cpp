@@ -1,0 +1,134 @@
+#include "api/extract.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "api/fixed_sizes.h"
+#include "api/inputs.h"
+#include "api/name_list.h"
+#include "api/named_cut.h"
+#include "api/output_paths.h"
+#include "api/port_types.h"
+#include "interpreter/inference.h"
+#include "ir/load.h"
+#include "ir/traversal.h"
+
+namespace onnxhone::api {
+namespace {
+
+void for_each_size(const Type& type, FunctionRef<void(const Dim&)> visit) {
+  if (type.content) for_each_size(*type.content, visit);
+  if (type.shape) std::ranges::for_each(*type.shape, visit);
+}
+
+// A dim_param is an identifier, so each size that is an expression or depends on data needs a name. They are
+// numbered over the whole model, so that all its parts agree on them.
+class SizeNames {
+ public:
+  explicit SizeNames(const Graph& graph) {
+    std::unordered_set<std::string> taken;
+    for_each_graph(graph, [&](const Graph& scope) {
+      for_each_value(scope, [&](const Value& value) {
+        for_each_size(value.stored.type.value_or(Type{}), [&](const Dim& size) {
+          if (const std::string* name = size.symbol_name()) taken.insert(*name);
+        });
+      });
+    });
+    int64_t count = 0;
+    for_each_value(graph, [&](const Value& value) {
+      for_each_size(value.type(), [&](const Dim& size) {
+        if (!size.is_known() || size.is_constant() || size.symbol_name() || names_.contains(size)) return;
+        std::string name = text_of("size_", count++);
+        while (taken.contains(name)) name = text_of("size_", count++);
+        names_.emplace(size, std::move(name));
+      });
+    });
+  }
+
+  // Adds the names that it uses to `legend`.
+  Type applied_to(const Type& type, std::map<std::string, std::string>& legend) const {
+    return map_sizes(type, [&](const Dim& size) {
+      const auto found = names_.find(size);
+      if (found == names_.end()) return size;
+      legend[found->second] = size.is_nameable() ? to_text(size) : "";
+      return Dim::symbol(found->second);
+    });
+  }
+
+ private:
+  struct Hash {
+    size_t operator()(const Dim& size) const { return size.hash(); }
+  };
+
+  std::unordered_map<Dim, std::string, Hash> names_;
+};
+
+// The ends of the cut, each once, but for the model's inputs, which keep their declarations.
+Values new_ports(const Cut& cut) {
+  Values ports;
+  std::unordered_set<const Value*> seen;
+  for (const Values* side : {&cut.inputs, &cut.outputs}) {
+    for (const Value* value : *side) {
+      if (!value->is_input() && seen.insert(value).second) ports.push_back(value);
+    }
+  }
+  return ports;
+}
+
+void declare_ports(Model& model, const Cut& cut, const InputSpec& inputs, int threads,
+                   ExtractReport& report) {
+  Graph& graph = *model.graph;
+  const SizeNames size_names(graph);
+  const std::unordered_set<const Value*> own_outputs(graph.outputs().begin(), graph.outputs().end());
+  const Values ports = new_ports(cut);
+  std::vector<Type> types;
+  for (const Value* port : ports) {
+    const Type type = own_outputs.contains(port) ? inferred_type(*port, true) : port->type();
+    types.push_back(size_names.applied_to(type, report.sizes));
+  }
+  const std::string failure = complete_types(model, ports, inputs, threads, types, report.notes);
+  Strings untyped;
+  for (size_t i = 0; i < ports.size(); ++i) {
+    if (!is_complete(types[i])) untyped.push_back(ports[i]->name);
+    Value& port = graph.edit(*ports[i]);
+    port.stored.type = port.fact.type = types[i];
+  }
+  require(untyped.empty(), "ONNX demands a type and a rank at the cut, but they are unknown for ",
+          some_of(untyped), ". Declare them in the model's value_info, or cut elsewhere.",
+          failure.substr(0, failure.find('\n', 1)));
+}
+
+std::vector<ExtractReport::Port> describe(const Values& values) {
+  std::vector<ExtractReport::Port> ports;
+  for (const Value* value : values) ports.push_back({value->name, type_at_cut(*value)});
+  return ports;
+}
+
+}  // namespace
+
+Extracted extract(Model model, const ExtractOptions& options) {
+  ExtractReport report{.nodes_before = std::ssize(model.graph->nodes())};
+  const Cut cut = named_cut(*model.graph, options.from, options.to, report.notes);
+  options.announce("inferring types", 0);
+  InputSpec inputs = read_inputs(model, options.inputs, report.notes);
+  fix_sizes(model, inputs);
+  Inference(model).infer_model();
+  declare_ports(model, cut, inputs, options.threads, report);
+
+  Model part = cut_out(model, cut);
+  report.inputs = describe(cut.inputs);
+  report.outputs = describe(cut.outputs);
+  report.nodes_after = std::ssize(part.graph->nodes());
+  return {std::move(part), std::move(report)};
+}
+
+ExtractReport extract_file(const std::string& input_path, const std::string& output_path,
+                           const ExtractOptions& options, const SaveOptions& save_options) {
+  check_output_file(output_path);
+  auto [part, report] = extract(load_model(input_path), options);
+  options.announce("writing", 0.5);
+  report.saved = save_model(part, output_path, save_options);
+  return report;
+}
+
+}  // namespace onnxhone::api

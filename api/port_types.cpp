@@ -1,0 +1,85 @@
+#include "api/port_types.h"
+
+#include <unordered_map>
+
+#include "api/name_list.h"
+#include "interpreter/interpreter.h"
+#include "ir/clone.h"
+#include "ir/cut.h"
+#include "ir/traversal.h"
+#include "verify/verify.h"
+
+namespace onnxhone::api {
+namespace {
+
+// `known`, with what it lacks taken from `other`.
+Type completed(Type known, const Type& other) {
+  if (known.kind == Type::Kind::unknown) return other;
+  // A datum does not show that it is optional.
+  if (known.kind == Type::Kind::optional && other.kind != known.kind)
+    return Type::optional(completed(*known.content, other));
+  if (conflict(known, other) || other.kind != known.kind) return known;
+  if (known.element == ElementType::undefined) known.element = other.element;
+  if (!known.shape) known.shape = other.shape;
+  if (known.content) known.content = std::make_shared<const Type>(completed(*known.content, *other.content));
+  return known;
+}
+
+// The types of the named values in one run, with their sizes open.
+std::vector<Type> observe_types(const Model& model, const Strings& names, const InputSpec& inputs,
+                                int threads) {
+  const onnxhone::RunOptions options{
+      .threads = threads, .seed = inputs.seed, .limits = default_verify_limits};
+  const std::vector<NamedDatum> feeds = generate_inputs(model, inputs, options);
+  const Model probe = clone(model);
+  std::unordered_map<std::string_view, const Value*> values;
+  for_each_value(*probe.graph, [&](const Value& value) { values.emplace(value.name, &value); });
+  Values wanted;
+  for (const std::string& name : names) wanted.push_back(values.at(name));
+  probe.graph->set_outputs(wanted);
+  std::vector<Type> types;
+  for (const Datum& datum : Interpreter(probe, options).run(feeds))
+    types.push_back(map_sizes(type_of(datum), [](const Dim&) { return Dim::unknown(); }));
+  return types;
+}
+
+}  // namespace
+
+Type inferred_type(const Value& value, bool is_own_output) {
+  Type type =
+      map_sizes(value.type(), [](const Dim& size) { return size.is_nameable() ? size : Dim::unknown(); });
+  if (!is_own_output || !value.stored.type) return type;
+  const Type& declared = *value.stored.type;
+  if (!type.shape || !declared.shape || type.shape->size() != declared.shape->size())
+    return completed(type, declared);
+  for (size_t axis = 0; axis < type.shape->size(); ++axis) {
+    Dim& size = (*type.shape)[axis];
+    const Dim& stated = (*declared.shape)[axis];
+    if (!size.is_known() || (!size.is_constant() && stated.symbol_name())) size = stated;
+  }
+  return completed(type, declared);
+}
+
+std::string complete_types(const Model& model, const Values& values, const InputSpec& inputs, int threads,
+                           std::vector<Type>& types, Strings& notes) {
+  Ints open;
+  Strings names;
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    if (is_complete(types[i])) continue;
+    open.push_back(i);
+    names.push_back(values[i]->name);
+  }
+  if (open.empty()) return "";
+  try {
+    const std::vector<Type> seen = observe_types(model, names, inputs, threads);
+    for (size_t i = 0; i < open.size(); ++i) types[open[i]] = completed(types[open[i]], seen[i]);
+    notes.push_back(text_of("The ranks of these values are from one run, and other inputs may give others: ",
+                            some_of(names), "."));
+    return "";
+  } catch (const Error& error) {
+    for (const int64_t i : open) types[i] = completed(types[i], values[i]->stored.type.value_or(Type{}));
+    return text_of("\nA run could not tell either: ", error.what());
+  }
+}
+
+}  // namespace onnxhone::api

@@ -1,0 +1,53 @@
+#include "ir/mentions.h"
+
+#include <onnx/onnx_pb.h>
+
+namespace onnxhone {
+namespace {
+
+template <class Message>
+Message parsed(const Extras& extras) {
+  Message message;
+  if (!message.ParseFromString(extras)) throw std::logic_error("a stored message is corrupt");
+  return message;
+}
+
+void edit_sharding(Node& node, FunctionRef<void(std::string&)> edit) {
+  auto proto = parsed<onnx::NodeProto>(node.extras);
+  if (proto.device_configurations().empty()) return;
+  for (auto& configuration : *proto.mutable_device_configurations()) {
+    for (auto& sharding : *configuration.mutable_sharding_spec()) edit(*sharding.mutable_tensor_name());
+  }
+  node.extras = proto.SerializeAsString();
+}
+
+}  // namespace
+
+void edit_mentions(Graph& graph, FunctionRef<void(std::string&)> edit) {
+  for (const Node& node : graph.nodes()) {
+    if (!node.extras.empty()) edit_sharding(graph.edit(node), edit);
+  }
+  auto proto = parsed<onnx::GraphProto>(graph.extras);
+  if (proto.quantization_annotation().empty()) return;
+  for (onnx::TensorAnnotation& annotation : *proto.mutable_quantization_annotation()) {
+    edit(*annotation.mutable_tensor_name());
+    for (auto& parameter : *annotation.mutable_quant_parameter_tensor_names())
+      edit(*parameter.mutable_value());
+  }
+  graph.extras = proto.SerializeAsString();
+}
+
+void set_name(Value& value, std::string name) {
+  if (Extras& stored = value.stored.sparse_proto; !stored.empty()) {
+    auto sparse = parsed<onnx::SparseTensorProto>(stored);
+    sparse.mutable_values()->set_name(name);
+    stored = sparse.SerializeAsString();
+  }
+  value.name = std::move(name);
+}
+
+bool has_training_info(const Model& model) {
+  return !parsed<onnx::ModelProto>(model.extras).training_info().empty();
+}
+
+}  // namespace onnxhone
