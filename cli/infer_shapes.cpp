@@ -1,0 +1,77 @@
+#include "api/infer_shapes.h"
+
+#include "api/json.h"
+#include "cli/console.h"
+#include "cli/format.h"
+#include "cli/options.h"
+
+namespace onnxhone::cli {
+namespace {
+
+constexpr const char* epilogue = R"(Examples:
+  onnxhone infer-shapes model.onnx -o shaped.onnx
+  onnxhone infer-shapes model.onnx -o shaped.onnx --dim batch=1
+
+--dim and --input-shape fix sizes in the result. A size that does not follow from the inputs'
+shapes is given a name, such as unknown_0.)";
+
+constexpr size_t most_origins = 10;
+
+// Those that the most sizes depend on.
+std::string origins_text(std::vector<api::ShapesReport::Origin> origins) {
+  if (origins.empty()) return "";
+  std::ranges::stable_sort(origins, std::greater(), &api::ShapesReport::Origin::sizes);
+  const size_t shown = std::min(origins.size(), most_origins);
+  Table table("lrll");
+  table.add({"unknown", "sizes", "arises in", "value"});
+  for (const auto& [symbol, value, node, op_type, sizes] : std::span(origins).first(shown)) {
+    const std::string maker = node.empty() ? op_type : text_of(op_type, " ", node);
+    table.add({symbol.empty() ? "(rank)" : symbol, symbol.empty() ? "" : to_text(sizes),
+               maker.empty() ? "input" : maker, value});
+  }
+  const size_t hidden = origins.size() - shown;
+  return table.text() + (hidden > 0 ? text_of("and ", hidden, " more, which --json lists\n") : "");
+}
+
+class InferShapes : public Command {
+ public:
+  Usage usage() override {
+    std::vector<Option> options{required_path("MODEL", "The model whose shapes to infer", model_),
+                                required_path("-o,--output", "Where to write the result", output_),
+                                flag("--external-data", "Write large weights to a file beside the result",
+                                     save_options_.external_data)};
+    for (Option& option : with_common_options({}, options_)) {
+      option.group = "Sizes";
+      if (option.names == "--dim" || option.names == "--input-shape") options.push_back(std::move(option));
+    }
+    return {"infer-shapes", "Write the type and shape of every value", epilogue, std::move(options)};
+  }
+
+  std::vector<std::string> paths() const override { return {model_, output_, output_ + ".data"}; }
+
+  ExitStatus execute(Console& console) override {
+    options_.progress = console.progress();
+    const api::ShapesReport report = api::infer_shapes_file(model_, output_, options_, save_options_);
+    console.notes(report.notes);
+    const std::string& data = report.saved->data_path;
+    console.print(text_of(
+        "wrote ", printable(output_), data.empty() ? "" : " and " + printable(data), ": ",
+        counted(std::ssize(report.values), "value"), ", ", report.unknown_sizes, " of ",
+        counted(report.sizes, "size"), " unknown",
+        report.unknown_ranks > 0 ? text_of(", and ", counted(report.unknown_ranks, "rank")) : "", "\n"));
+    console.print(origins_text(report.origins));
+    console.report(api::to_json(report));
+    return ExitStatus::done;
+  }
+
+ private:
+  std::string model_, output_;
+  api::CommonOptions options_;
+  SaveOptions save_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> infer_shapes_command() { return std::make_unique<InferShapes>(); }
+
+}  // namespace onnxhone::cli

@@ -1,0 +1,233 @@
+"""infer-shapes."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.numpy_helper
+import onnx.parser
+import pytest
+
+import oracle
+import shapes
+
+CHAIN = "g (float[N,4] x) => (float[?,?] y) { a = Relu(x) b = Concat<axis = 0>(a, x) y = Transpose(b) }"
+BRANCHES = """g (bool c, float[N,3] x, float[N,{}] z) => (float[N,3] y) {{
+    {}
+    y = If({}) <
+        then_branch = t () => (float[?,?] p) {{ a = Add(x, z) p = Neg(a) }},
+        else_branch = e () => (float[?,?] q) {{ q = Relu(x) }}> }}"""
+
+
+def graphs_in(graph):
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from graphs_in(attribute.g)
+
+
+def type_text(proto):
+    if proto.HasField("sequence_type"):
+        return f"seq({type_text(proto.sequence_type.elem_type)})"
+    tensor = proto.tensor_type
+    sizes = (str(s.dim_value) if s.HasField("dim_value") else s.dim_param or "?" for s in tensor.shape.dim)
+    shape = f"[{','.join(sizes)}]" if tensor.HasField("shape") else ""
+    return onnx.TensorProto.DataType.Name(tensor.elem_type).lower() + shape
+
+
+def declarations(path):
+    graphs = graphs_in(onnx.load(path).graph)
+    return {v.name: type_text(v.type) for g in graphs for v in (*g.input, *g.value_info, *g.output)}
+
+
+def without_types(path):
+    model = onnx.load(path)
+    for graph in graphs_in(model.graph):
+        graph.ClearField("value_info")
+        for value in (*graph.input, *graph.output):
+            value.ClearField("type")
+        # A tensor may be written in another of its encodings.
+        for tensor in (*graph.initializer, *(a.t for n in graph.node for a in n.attribute if a.HasField("t"))):
+            tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
+    return onnx.printer.to_text(model)
+
+
+def infer(onnxhone, graph, *flags, loads=True):
+    """The report and the declarations of a result that is valid, a fixed point, and otherwise the same."""
+    if graph:
+        onnxhone.save(graph)
+    report = onnxhone.report("infer-shapes", "model.onnx", "-o", "out.onnx", *flags)
+    onnxhone("infer-shapes", "out.onnx", "-o", "again.onnx")
+    assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
+    assert without_types("out.onnx") == without_types("model.onnx")
+    if loads:
+        onnx.checker.check_model("out.onnx", full_check=True)
+        oracle.session("out.onnx", threads=1)
+    return report, declarations("out.onnx")
+
+
+def refusal(onnxhone, graph, *flags):
+    if graph:
+        onnxhone.save(graph)
+    return onnxhone.refusal("infer-shapes", "model.onnx", "-o", "out.onnx", *flags)
+
+
+def save_with_function(onnxhone, graph):
+    header = '<ir_version: 8, opset_import: ["" : 17, "local" : 1]>'
+    function = '<domain: "local", opset_import: ["" : 17]> f (p, q) => (r) { s = Add(p, q) r = Neg(s) }'
+    onnx.save(onnx.parser.parse_model(header + graph + function), onnxhone.folder / "model.onnx")
+
+
+def test_sizes_are_expressions_of_the_inputs(onnxhone):
+    report, types = infer(onnxhone, CHAIN)
+    assert types == {"x": "float[N,4]", "a": "float[N,4]", "b": "float[2*N,4]", "y": "float[4,2*N]"}
+    assert report["values"][1] == {"name": "b", "type": "float32", "shape": ["2*N", 4]}
+    assert [report[key] for key in ("sizes", "unknown_sizes", "unknown_ranks", "origins")] == [6, 0, 0, []]
+
+
+@pytest.mark.parametrize("flags", [("--dim", "N=3"), ("--input-shape", "x:3,4")])
+def test_sizes_can_be_fixed(onnxhone, flags):
+    _, types = infer(onnxhone, CHAIN, *flags)
+    assert types == {"x": "float[3,4]", "a": "float[3,4]", "b": "float[6,4]", "y": "float[4,6]"}
+
+
+def test_unknown_names_are_refused_with_the_nearest(onnxhone):
+    graph = "g (float[batch,4] image) => (float[batch,4] y) { y = Relu(image) }"
+    assert 'Did you mean "batch"?' in refusal(onnxhone, graph, "--dim", "bacth=1")
+    assert 'Did you mean "image"?' in refusal(onnxhone, graph, "--input-shape", "imag:1,4")
+
+
+def test_stale_declarations_are_replaced(onnxhone):
+    _, types = infer(
+        onnxhone,
+        """g (float[N,4] x, int64[K] s) => (float[1,4] y)
+           <int32[7] a, float[9,9] b, float[5] w, float[2] gone, float[4] v = {1, 2, 3, 4}>
+           { a = Add(x, v) b = Reshape(a, s) w = SequenceConstruct(a) y = Neg(a) }""",
+    )
+    assert types == {
+        "x": "float[N,4]",
+        "s": "int64[K]",
+        "a": "float[N,4]",
+        "b": "float",
+        "w": "seq(float[N,4])",
+        "y": "float[N,4]",
+    }
+
+
+def test_unknown_sizes_are_named_and_traced(onnxhone):
+    report, types = infer(
+        onnxhone,
+        """g (float[N,?] x, int64[K] s) => (int64[2,?] y) {
+           [find] a = NonZero(x) b = Reshape(x, s) c = Neg(b) y = Concat<axis = 1>(a, a) }""",
+    )
+    assert (types["x"], types["a"], types["y"]) == (
+        "float[N,?]",
+        "int64[2,unknown_1]",
+        "int64[2,2*unknown_1]",
+    )
+    assert [tuple(origin.values()) for origin in report["origins"]] == [
+        ("unknown_0", "x", None, None, 0),
+        ("unknown_1", "a", "find", "NonZero", 2),
+        (None, "b", None, "Reshape", 0),
+    ]
+    summary = onnxhone("infer-shapes", "model.onnx", "-o", "out.onnx").stdout.splitlines()
+    assert summary[0] == "wrote out.onnx: 4 values, 2 of 4 sizes unknown, and 2 ranks"
+    assert summary[2].split() == ["unknown_1", "2", "NonZero", "find", "a"]
+
+
+def test_an_output_names_a_size_that_the_inputs_do_not_tell(onnxhone):
+    _, types = infer(
+        onnxhone,
+        """g (float[unknown_0] x) => (int64[1,found] y, int64[1,found] z) {
+           a = NonZero(x) y = Neg(a) n = Neg(x) b = NonZero(n) z = Neg(b) }""",
+    )
+    assert [types[name] for name in "ayzb"] == [*["int64[1,found]"] * 3, "int64[1,unknown_1]"]
+
+
+def test_a_name_that_is_an_expression_is_bracketed(onnxhone):
+    _, types = infer(
+        onnxhone, 'g (float["P + 1"] x) => (float[?] y) { a = Neg(x) y = Concat<axis = 0>(a, a) }'
+    )
+    assert (types["a"], types["y"]) == ("float[P + 1]", "float[2*(P + 1)]")
+
+
+def test_an_unknown_operator_keeps_its_declaration(onnxhone):
+    report, types = infer(
+        onnxhone,
+        """g (float[N] x) => (float[?,?] y, float[3] z) <float[M,?] a>
+           { a = custom.Probe(x) y = Transpose(a) b = custom.Probe(x) z = Neg(b) }""",
+        loads=False,
+    )
+    assert types == {"x": "float[N]", "a": "float[M,?]", "y": "float[unknown_0,M]", "z": "float[3]"}
+    assert [(o["symbol"], o["value"]) for o in report["origins"]] == [
+        ("M", "a"),
+        ("unknown_0", "a"),
+        (None, "b"),
+    ]
+
+
+@pytest.mark.parametrize("condition", ["c", "never"])
+def test_both_branches_are_inferred(onnxhone, condition):
+    _, types = infer(onnxhone, BRANCHES.format(1, "never = Constant<value = bool {0}>()", condition))
+    assert {types[name] for name in "apqy"} == {"float[N,3]"}
+
+
+def test_shapes_in_a_loop_hold_on_every_trip(onnxhone):
+    _, types = infer(
+        onnxhone,
+        """g (int64 n, float[1,4] x) => (float[?,4] y) {
+           y = Loop(n, "", x) <body = b (int64 i, bool c, float[1,4] s) => (bool d, float[2,4] t) {
+               d = Identity(c) a = Neg(s) t = Concat<axis = 0>(a, x) }> }""",
+    )
+    assert [types[name] for name in "sat"] == [*["float[unknown_0,4]"] * 2, "float[unknown_0 + 1,4]"]
+    feeds = {"n": np.array(3), "x": np.ones((1, 4), np.float32)}
+    assert oracle.session("out.onnx", threads=1).run(None, feeds)[0].shape == (4, 4)
+
+
+def test_a_call_is_inferred_through_its_function(onnxhone):
+    save_with_function(onnxhone, "g (float[N,1] x, float[3] z) => (float[?,?] y) { y = local.f(x, z) }")
+    assert infer(onnxhone, None)[1]["y"] == "float[N,3]"
+
+
+def test_a_conflict_names_the_node_and_both_shapes(onnxhone):
+    graph = "g (float[N,3] x, float[M,5] w) => (float[N,5] y) { [product] y = MatMul(x, w) }"
+    message = refusal(onnxhone, graph, "--dim", "M=4")
+    assert all(part in message for part in ('"product" (MatMul)', '"x" float32[N,3]', '"w" float32[4,5]'))
+    infer(onnxhone, graph, "--dim", "M=3")
+
+
+def test_a_conflict_in_a_function_names_the_call(onnxhone):
+    save_with_function(onnxhone, "g (float[2] x, float[3] z) => (float[?] y) { [call] y = local.f(x, z) }")
+    assert all(part in refusal(onnxhone, None) for part in ('"call"', "(Add)", "float32[2]", "float32[3]"))
+
+
+@pytest.mark.parametrize(
+    ("declared", "shown"),
+    [("float[N,5]", "float32[N,5]"), ("float[N]", "float32[N]"), ("int8[N,4]", "int8[N,4]")],
+)
+def test_an_output_that_conflicts_with_its_declaration_is_refused(onnxhone, declared, shown):
+    message = refusal(onnxhone, f"g (float[N,4] x) => ({declared} y) {{ [last] y = Relu(x) }}")
+    assert f'"y" is declared as {shown}, but node "last" (Relu) gives float32[N,4].' in message
+
+
+@pytest.mark.parametrize("condition", ["c", "never"])
+def test_a_conflict_in_a_branch_that_may_never_run_is_a_note(onnxhone, condition):
+    graph = BRANCHES.format(2, "never = Constant<value = bool {0}>()", condition)
+    report, types = infer(onnxhone, graph, loads=False)
+    (note,) = report["notes"]
+    assert all(part in note for part in ("(If)", "(Add)", "float32[N,3]", "float32[N,2]"))
+    assert types["q"] == "float[N,3]"
+
+
+def test_a_conflict_in_a_branch_that_always_runs_is_refused(onnxhone):
+    assert "(Add)" in refusal(onnxhone, BRANCHES.format(2, "always = Constant<value = bool {1}>()", "always"))
+
+
+def test_the_benchmark_finds_wrong_and_unknown_sizes():
+    real = {"a": [3, 7], "b": [8, 2], "c": [1, 1]}
+    right = {"a": ["floor((N + 1)/2)", "unknown_0"], "b": ["unknown_0 + 1", 2]}
+    assert not list(shapes.wrong_shapes(right, real, {"N": 6}))
+    assert shapes.count_unknown(right, real, {"N"}) == 4
+    for wrong in ({"a": ["N", 7]}, {"a": [3]}, {"a": [3, "unknown_0"], "b": ["unknown_0", 2]}):
+        assert len(list(shapes.wrong_shapes(wrong, real, {"N": 6}))) == 1
