@@ -171,6 +171,11 @@ void Inference::find_contents(const Node& node, const Operator& op, const ShapeC
     for (int i = 0; i < node.output_count(); ++i) {
       if (results[i].is_tensor()) facts[i].constant = results[i].tensor();
     }
+  } else if (small && node.is(Op::CastLike) && node.input(0).constant() &&
+             facts[0].type.element != ElementType::undefined) {
+    // Of its second input it reads only the type.
+    const Tensor like = Tensor::zeros(facts[0].type.element, {0});
+    facts[0].constant = evaluator_.evaluate(node, {*node.input(0).constant(), like}).front().tensor();
   } else if (small && holds_sizes(facts[0].type) &&
              op.has(Trait::moves_first_input | Trait::moves_all_inputs)) {
     carry_elements(node, op, facts);
