@@ -48,7 +48,10 @@ def without_types(path):
         for value in (*graph.input, *graph.output):
             value.ClearField("type")
         # A tensor may be written in another of its encodings.
-        for tensor in (*graph.initializer, *(a.t for n in graph.node for a in n.attribute if a.HasField("t"))):
+        for tensor in (
+            *graph.initializer,
+            *(a.t for n in graph.node for a in n.attribute if a.HasField("t")),
+        ):
             tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
     return onnx.printer.to_text(model)
 
@@ -73,9 +76,9 @@ def refusal(onnxhone, graph, *flags):
     return onnxhone.refusal("infer-shapes", "model.onnx", "-o", "out.onnx", *flags)
 
 
-def save_with_function(onnxhone, graph):
+def save_with_function(onnxhone, graph, body="s = Add(p, q) r = Neg(s)"):
     header = '<ir_version: 8, opset_import: ["" : 17, "local" : 1]>'
-    function = '<domain: "local", opset_import: ["" : 17]> f (p, q) => (r) { s = Add(p, q) r = Neg(s) }'
+    function = f'<domain: "local", opset_import: ["" : 17, "local" : 1]> f (p, q) => (r) {{ {body} }}'
     onnx.save(onnx.parser.parse_model(header + graph + function), onnxhone.folder / "model.onnx")
 
 
@@ -90,6 +93,14 @@ def test_sizes_are_expressions_of_the_inputs(onnxhone):
 def test_sizes_can_be_fixed(onnxhone, flags):
     _, types = infer(onnxhone, CHAIN, *flags)
     assert types == {"x": "float[3,4]", "a": "float[3,4]", "b": "float[6,4]", "y": "float[4,6]"}
+
+
+def test_a_constant_that_is_cast_like_a_size_stays_known(onnxhone):
+    graph = """g (float[N] x, float given) => (int64[?] y, int64[?] z) <float one = {1}, float far = {2.9}> {
+        s = Shape(x) n = Squeeze(s) step = CastLike(one, n) y = Range(step, n, step)
+        open = CastLike(given, n) z = Range(open, n, step) end = CastLike(far, n) w = Range(step, end, step) }"""
+    _, types = infer(onnxhone, graph)
+    assert [types[name] for name in "yzw"] == ["int64[max(N - 1, 0)]", "int64[unknown_0]", "int64[1]"]
 
 
 def test_unknown_names_are_refused_with_the_nearest(onnxhone):
@@ -200,6 +211,12 @@ def test_a_conflict_names_the_node_and_both_shapes(onnxhone):
 def test_a_conflict_in_a_function_names_the_call(onnxhone):
     save_with_function(onnxhone, "g (float[2] x, float[3] z) => (float[?] y) { [call] y = local.f(x, z) }")
     assert all(part in refusal(onnxhone, None) for part in ('"call"', "(Add)", "float32[2]", "float32[3]"))
+
+
+def test_a_function_that_calls_itself_is_refused(onnxhone):
+    graph = "g (float[2] x) => (float[2] y) { y = local.f(x, x) }"
+    save_with_function(onnxhone, graph, "r = local.f(q, p)")
+    assert "calls itself" in refusal(onnxhone, None)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def model(onnxhone):
 
 
 def test_help_lists_the_commands(onnxhone):
-    assert re.findall(r"^  (\w+)  +[A-Z]", onnxhone("--help").stdout, re.M) == NAMES
+    assert re.findall(r"^  (\w[\w-]*)  +[A-Z]", onnxhone("--help").stdout, re.M) == NAMES
 
 
 @pytest.mark.parametrize("name", ["M.ONNXTXT", "m.OnnxText"])
