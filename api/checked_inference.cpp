@@ -57,7 +57,8 @@ class ConflictSearch {
       } catch (const Error& error) {
         const std::string message = text_of(here, error.what(), ".", inputs_text(node));
         require(!is_sure_to_run, message);
-        notes_.push_back("A subgraph that may never run has a conflict: " + message);
+        notes_.push_back(text_of("A subgraph that may never run has a conflict: ", message,
+                                 " A runtime that checks every subgraph may refuse the model."));
         continue;
       }
       if (!model_.function_for(node) && !node.bodies().empty()) {
