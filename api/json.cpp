@@ -53,6 +53,16 @@ Json renaming_json(const Renaming& renaming) {
   return json;
 }
 
+Json inferred_json(const ShapesReport::Result& result) { return exposed_json({result.name, result.type}); }
+
+Json origin_json(const ShapesReport::Origin& origin) {
+  return {{"symbol", or_null(origin.symbol)},
+          {"value", origin.value},
+          {"node", or_null(origin.node)},
+          {"op_type", or_null(origin.op_type)},
+          {"sizes", origin.sizes}};
+}
+
 Json trial_json(const Trial& trial) {
   return {{"inputs", trial.inputs}, {"skipped", or_null(trial.skipped)}};
 }
@@ -298,6 +308,17 @@ std::string to_json(const ExtractReport& report) {
                    {"sizes", sizes},
                    {"nodes_before", report.nodes_before},
                    {"nodes_after", report.nodes_after},
+                   {"data_file", report.saved ? or_null(report.saved->data_path) : Json()}},
+                  report.notes);
+}
+
+std::string to_json(const ShapesReport& report) {
+  return document("infer-shapes",
+                  {{"sizes", report.sizes},
+                   {"unknown_sizes", report.unknown_sizes},
+                   {"unknown_ranks", report.unknown_ranks},
+                   {"origins", list_of(report.origins, origin_json)},
+                   {"values", list_of(report.values, inferred_json)},
                    {"data_file", report.saved ? or_null(report.saved->data_path) : Json()}},
                   report.notes);
 }

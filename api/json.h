@@ -6,6 +6,7 @@
 #include "api/bench.h"
 #include "api/expose.h"
 #include "api/extract.h"
+#include "api/infer_shapes.h"
 #include "api/inspect.h"
 #include "api/ops.h"
 #include "api/optimize.h"
@@ -27,6 +28,7 @@ std::string to_json(const RunReport& report);
 std::string to_json(const ExposeReport& report);
 std::string to_json(const RenameReport& report);
 std::string to_json(const ExtractReport& report);
+std::string to_json(const ShapesReport& report);
 std::string to_json(const BenchReport& report);
 std::string to_json(const InspectReport& report);
 std::string to_json(const RuleList& list);

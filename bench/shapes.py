@@ -137,7 +137,7 @@ def without_weights(source: Path) -> bytes:
             del graph.initializer[position]
     # An exporter's own value_info would pass for the peer's work.
     del graph.value_info[:]
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def infer_with_peer(peer: str, model: bytes) -> Written | None:

@@ -54,6 +54,7 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> expose_command();
 std::unique_ptr<Command> rename_command();
 std::unique_ptr<Command> extract_command();
+std::unique_ptr<Command> infer_shapes_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> rules_command();

@@ -19,15 +19,31 @@ COMMANDS = {
     "verify": ["verify", "model.onnx"],
     "run": ["run", "-o", "out.npz"],
     "expose": ["expose", "-o", "out.onnx"],
+    "infer-shapes": ["infer-shapes", "-o", "out.onnx"],
     "rename": ["rename", "-o", "out.onnx"],
     "extract": ["extract", "-o", "out.onnx"],
     "bench": ["bench", "--runs", "2"],
     "reduce": ["reduce", "--command", "! grep -q Add {}", "-o", "report"],
     "ops": ["ops"],
 }
-NAMES = ["optimize", "verify", "reduce", "run", "expose", "rename", "extract", "bench", "rules", "ops"]
+NAMES = [
+    "optimize",
+    "verify",
+    "reduce",
+    "run",
+    "expose",
+    "infer-shapes",
+    "rename",
+    "extract",
+    "bench",
+    "inspect",
+    "rules",
+    "ops",
+]
 MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
-RUNNING = {name: command for name, command in COMMANDS.items() if name not in ("ops", "rename")}
+RUNNING = {
+    name: command for name, command in COMMANDS.items() if name not in ("infer-shapes", "ops", "rename")
+}
 
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 every_running_command = pytest.mark.parametrize("command", RUNNING.values(), ids=RUNNING)
