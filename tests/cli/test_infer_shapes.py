@@ -98,7 +98,8 @@ def test_sizes_can_be_fixed(onnxhone, flags):
 def test_a_constant_that_is_cast_like_a_size_stays_known(onnxhone):
     graph = """g (float[N] x, float given) => (int64[?] y, int64[?] z) <float one = {1}, float far = {2.9}> {
         s = Shape(x) n = Squeeze(s) step = CastLike(one, n) y = Range(step, n, step)
-        open = CastLike(given, n) z = Range(open, n, step) end = CastLike(far, n) w = Range(step, end, step) }"""
+        open = CastLike(given, n) z = Range(open, n, step)
+        end = CastLike(far, n) w = Range(step, end, step) }"""
     _, types = infer(onnxhone, graph)
     assert [types[name] for name in "yzw"] == ["int64[max(N - 1, 0)]", "int64[unknown_0]", "int64[1]"]
 
