@@ -76,7 +76,9 @@ onnxhone::VerifyOptions verify_options(InputSpec inputs, const OptimizeOptions& 
                                    .threads = options.threads,
                                    .layers = options.layers,
                                    .progress = progress};
-  if (profile_named(options.profile).accuracy == Accuracy::exact) {
+  const Profile& profile = profile_named(options.profile);
+  settings.assumes_tame_values = profile.assumes_tame_values;
+  if (profile.accuracy == Accuracy::exact) {
     settings.rtol = settings.atol = 0;
     // Folding uses these loops, also for what the original computes from shapes as it runs.
     settings.isa = tuned::Isa::baseline;

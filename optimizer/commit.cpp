@@ -62,7 +62,8 @@ const Node* deadline(const Value& old, const Value& with, const Node& root) {
 
 }  // namespace
 
-Commit::Commit(Patch& patch) : patch_(patch), workspace_(patch.workspace_), graph_(patch.graph_) {
+Commit::Commit(Patch& patch, int64_t max_growth)
+    : patch_(patch), workspace_(patch.workspace_), graph_(patch.graph_), max_growth_(max_growth) {
   const auto index_new_parts = [&] {
     for (const auto& [node, node_folds] : patch_.staged_) staged_.emplace(node, node_folds);
     new_constants_.insert(patch_.new_constants_.begin(), patch_.new_constants_.end());
@@ -226,13 +227,12 @@ void Commit::find_dying() {
 void Commit::check_growth() const {
   int64_t growth = 0;
   for (const Value* constant : kept_constants_) growth = checked_add(growth, file_bytes(*constant));
-  if (growth <= workspace_.options.max_growth) return;
+  if (growth <= max_growth_) return;
   for (const Value* constant : dying_constants_) growth -= file_bytes(*constant);
   for (const Node* node : dying_nodes_) {
     if (node->is(Op::Constant) && !node->attribute("sparse_value")) growth -= file_bytes(node->output());
   }
-  require(growth <= workspace_.options.max_growth, "it would grow the file by ", growth,
-          " bytes, more than --max-growth");
+  require(growth <= max_growth_, "it would grow the file by ", growth, " bytes, more than --max-growth");
 }
 
 void Commit::fold() {

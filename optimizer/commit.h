@@ -24,7 +24,7 @@ struct Changes {
 class Commit {
  public:
   // Checks the patch and computes its constants. Fails with the reason if it is refused.
-  explicit Commit(Patch& patch);
+  Commit(Patch& patch, int64_t max_growth);
 
   // Cannot fail.
   Changes apply();
@@ -48,6 +48,7 @@ class Commit {
   Patch& patch_;
   Workspace& workspace_;
   Graph& graph_;
+  const int64_t max_growth_;
   // The staged nodes, and whether each folds.
   std::unordered_map<const Node*, bool> staged_;
   std::unordered_set<const Value*> new_constants_;

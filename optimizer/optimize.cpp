@@ -69,9 +69,10 @@ OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
   find_least_sizes(graph, workspace.inference);
   const NamedValues originals = options.trace_values ? results_of_nodes(graph) : NamedValues();
   Rewriter rewriter(workspace, rules);
+  // Lowering takes patterns apart, so it waits for those that only a later sweep finds.
   do {
     rewriter.run(result);
-  } while (result.converged && find_least_sizes(graph, workspace.inference));
+  } while (result.converged && (find_least_sizes(graph, workspace.inference) || rewriter.admit_lowering()));
 
   graph.sweep();
   remove_uncalled_functions(model);

@@ -35,8 +35,9 @@ const Model& Patch::model() const { return workspace_.model; }
 
 bool Patch::may_fold(const Node& node) const {
   // Runtimes know a quantized weight by its DequantizeLinear, of any domain, and the file would grow
-  // fourfold.
-  return node.op_type() != "DequantizeLinear" && is_deterministic(model(), node);
+  // fourfold. A rule that wants it folded all the same is rooted at it, and stages a copy.
+  const bool is_wanted = root_.is(Op::DequantizeLinear) && !node.is_attached();
+  return (node.op_type() != "DequantizeLinear" || is_wanted) && is_deterministic(model(), node);
 }
 
 Graph& Patch::home_of_constants() const {

@@ -26,14 +26,14 @@ Rules exact_rules() {
   return rules;
 }
 
-Rules npu_profile_rules() { return joined({default_rules(), npu_rules()}); }
+Rules npu_profile_rules() { return joined({without_undoing(default_rules()), npu_rules()}); }
 
 constexpr Profile profile_table[] = {
     {"default", "Those that simplify a model for any runtime. Results may differ by rounding", default_rules,
      Accuracy::rounding},
     {"exact", "Only those that keep every bit of every result", exact_rules, Accuracy::exact},
-    {"npu", "Those of default, and others that rewrite a model into the operators of a small NPU", npu_profile_rules,
-     Accuracy::rounding},
+    {"npu", "Those of default, and others that rewrite a model into the operators of a small NPU",
+     npu_profile_rules, Accuracy::rounding, true},
 };
 
 }  // namespace

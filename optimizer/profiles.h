@@ -14,6 +14,8 @@ struct Profile {
   Rules (*rules)();
   // What verification demands of the result.
   Accuracy accuracy;
+  // Whether results agree only while values are finite, and fit in int32 where they are cast to it.
+  bool assumes_tame_values = false;
 };
 
 std::span<const Profile> profiles();

@@ -13,6 +13,12 @@ namespace {
 // Rules that care whether a value has other readers care about the last few.
 constexpr size_t few_readers = 4;
 
+// A target takes only its own operators, whatever their weights cost. This keeps the cost within reason.
+int64_t max_growth_of(const Rule& rule, const OptimizerOptions& options) {
+  constexpr int64_t for_lowering = int64_t{256} << 20;
+  return rule.stage >= Stage::lower ? std::max(options.max_growth, for_lowering) : options.max_growth;
+}
+
 // Only cleaning rules allow for such a node. Inference leaves its results without any type.
 bool is_shown_to_fail(const Node& node, Inference& inference) {
   if (node.output_count() == 0 || node.output().type().kind != Type::Kind::unknown) return false;
@@ -66,6 +72,8 @@ void Rewriter::run(OptimizerResult& result) {
   }
 }
 
+bool Rewriter::admit_lowering() { return std::exchange(admitted_stages_, SIZE_MAX) < worklists_.size(); }
+
 const Value& Rewriter::heir_of(const Value& value) {
   const Value* last = &value;
   while (heirs_.contains(last)) last = heirs_[last];
@@ -77,7 +85,8 @@ const Value& Rewriter::heir_of(const Value& value) {
 bool Rewriter::visit_next(OptimizerResult& result) {
   const auto list =
       std::ranges::find_if(worklists_, [](const Worklist& worklist) { return !worklist.nodes.empty(); });
-  if (list == worklists_.end()) return false;
+  if (list == worklists_.end() || std::cmp_greater_equal(list - worklists_.begin(), admitted_stages_))
+    return false;
   const Node& node = *list->nodes.front();
   list->nodes.pop_front();
   Marks& marks = marks_[&node];
@@ -102,7 +111,7 @@ bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& res
   try {
     const Outcome outcome = rule.apply(node, patch);
     if (!outcome.matched) return !outcome.reason.empty() && note(outcome.reason);
-    commit.emplace(patch);
+    commit.emplace(patch, max_growth_of(rule, workspace_.options));
   } catch (const Error& refusal) {
     return note(refusal.what());
   } catch (const std::bad_alloc&) {

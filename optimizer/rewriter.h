@@ -19,8 +19,11 @@ class Rewriter {
   // The model's facts must be inferred.
   Rewriter(Workspace& workspace, const Rules& rules);
 
-  // May be called again, once more is known about the model.
+  // May be called again, once more is known about the model. Leaves out the lowering rules, at first.
   void run(OptimizerResult& result);
+
+  // Lets later runs lower. False if there are no such rules, or they were let in before.
+  bool admit_lowering();
 
   // The last in the chain of values that took the place of `value`, or `value` itself. Needs `trace_values`.
   const Value& heir_of(const Value& value);
@@ -52,6 +55,7 @@ class Rewriter {
   Workspace& workspace_;
   // By stage.
   std::vector<Worklist> worklists_;
+  size_t admitted_stages_ = static_cast<size_t>(Stage::lower);
   std::unordered_map<const Node*, Marks> marks_;
   std::unordered_map<const Value*, const Value*> heirs_;
 };

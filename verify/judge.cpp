@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/hash.h"
+#include "verify/wild_values.h"
 
 namespace onnxhone {
 namespace {
@@ -97,10 +98,17 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
   if (finding.cause.empty())
     finding.cause = add_probes(recorder.probes(), follower.probes(), position, checkpoints);
   if (finding.cause.empty()) {
+    const std::vector<OutputError> earlier_errors = errors_;
+    const auto earlier_probes = wrong_probes_;
     finding.cause = judge(checkpoints, [&](int number) {
       announce(number == 0 ? "running the original in float64" : "measuring the original's rounding");
       return rerun(draw, decisions, number);
     });
+    if (!finding.cause.empty() && is_excused(draw)) {
+      errors_ = earlier_errors;
+      wrong_probes_ = earlier_probes;
+      return {Finding::Kind::misfit, "the original's values are not finite, or do not fit in int32"};
+    }
   }
   if (!finding.cause.empty()) return {Finding::Kind::differs, finding.cause};
   if (const std::string probe = uneven_probe(recorder.probes(), follower.probes()); !probe.empty())
@@ -184,6 +192,12 @@ std::string Judge::add_probes(const Probes& ours, const Probes& theirs, size_t& 
   return cause;
 }
 
+bool Judge::is_excused(const Draw& draw) {
+  if (!options_.assumes_tame_values || !has_wild_values(original_runner_, draw)) return false;
+  has_excused_ = true;
+  return true;
+}
+
 bool Judge::is_suspect(const Checkpoint& checkpoint) const {
   const Difference& difference = checkpoint.difference;
   if (tolerance_ || difference.is_within_ulps(checkpoint.tensors.original.type())) return false;
@@ -254,6 +268,11 @@ Strings Judge::notes() const {
   if (!unpaired_step_.empty()) {
     notes.push_back(text_of("What flows into the candidate's ", unpaired_step_,
                             " is like nothing in the original, so it was judged only by the outputs."));
+  }
+  if (has_excused_) {
+    notes.emplace_back(
+        "The models differ on inputs where values are not finite, or do not fit in int32. The profile allows "
+        "that.");
   }
   if (!noisy_value_.empty()) {
     notes.push_back(text_of("Rounding alone changes ", noisy_value_,

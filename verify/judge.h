@@ -72,6 +72,7 @@ class Judge {
   static std::string add_datum(const std::string& label, OutputError* output, const Datum& ours,
                                const Datum& theirs, size_t& position, std::vector<Checkpoint>& list);
   std::string judge(std::vector<Checkpoint>& checkpoints, Rerun rerun);
+  bool is_excused(const Draw& draw);
   bool is_suspect(const Checkpoint& checkpoint) const;
 
   const Model& original_;
@@ -87,6 +88,7 @@ class Judge {
   std::map<std::string, std::string> wrong_probes_;
   Branches branches_;
   std::string unpaired_step_, noisy_value_;
+  bool has_excused_ = false;
 };
 
 }  // namespace onnxhone

@@ -26,6 +26,8 @@ struct VerifyOptions {
   std::optional<double> rtol, atol;
   // If set, the values within the graphs are compared too.
   std::optional<LayerOptions> layers;
+  // Whether a difference is excused on inputs that take the original out of range: see `has_wild_values`.
+  bool assumes_tame_values = false;
   // For each run.
   RunLimits limits = default_verify_limits;
   // Called as each run begins, with a few words on it and the share of the planned work that is done.

@@ -1,6 +1,8 @@
 // Concat(x[0::2, 0::2], x[1::2, 0::2], ...) -> SpaceToDepth(x), or Reshape(Transpose(Reshape(x)))
 //
 // Each input is one phase of a grid. Together they hold each element of x once.
+#include "optimizer/rules/layout/phases.h"
+
 #include "kernels/movement/split.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
@@ -71,7 +73,7 @@ Rearrangement phases_before(int64_t seam, const Grid& grid, const Ints& counted)
 }
 
 // With the channels put in order afterwards, if the phases come in another than that of SpaceToDepth.
-const Value* space_to_depth(Patch& patch, const Grid& grid, int64_t seam) {
+const Value* space_to_depth(Patch& patch, const Grid& grid, int64_t seam, bool may_gather) {
   const int64_t block = grid.steps.back();
   if (seam != 1 || grid.steps != Ints{1, 1, block, block} || !has_block_kernels(grid.x->element_type()))
     return nullptr;
@@ -79,7 +81,7 @@ const Value* space_to_depth(Patch& patch, const Grid& grid, int64_t seam) {
   if (counting_order(grid) == Ints{2, 3}) return &deep;
 
   const std::optional<int64_t> channels = (*grid.x->shape())[1].constant();
-  if (!channels || *channels > max_new_indices / block / block) return nullptr;
+  if (!may_gather || !channels || *channels > max_new_indices / block / block) return nullptr;
   Ints indices;
   for (const Ints& start : grid.starts) {
     for (int64_t c = 0; c < *channels; ++c) indices.push_back((start[2] * block + start[3]) * *channels + c);
@@ -87,13 +89,13 @@ const Value* space_to_depth(Patch& patch, const Grid& grid, int64_t seam) {
   return &patch.add(Op::Gather, {deep, patch.ints(indices)}, {{"axis", 1}});
 }
 
-Outcome merge_phases(const Node& concat, Patch& patch) {
+Outcome merge(const Node& concat, Patch& patch, bool may_gather) {
   const std::optional<Grid> grid = grid_of(concat);
   if (!grid || concat.input_count() < 2 || !concat.output().shape()) return no_match;
   const Value& x = *grid->x;
   const int64_t seam = seam_axis(concat, *x.rank());
   patch.require_fewer_nodes();
-  if (const Value* deep = space_to_depth(patch, *grid, seam)) return patch.replace(concat, *deep);
+  if (const Value* deep = space_to_depth(patch, *grid, seam, may_gather)) return patch.replace(concat, *deep);
 
   const std::optional<Ints> counted = counting_order(*grid);
   if (!counted) return declined("the phases are in no regular order");
@@ -107,7 +109,11 @@ Outcome merge_phases(const Node& concat, Patch& patch) {
   return route ? patch.replace(concat, follow(patch, x, *route)) : declined("the shapes cannot be constants");
 }
 
+Outcome merge_phases(const Node& concat, Patch& patch) { return merge(concat, patch, true); }
+
 }  // namespace
+
+Outcome merge_phases_without_gather(const Node& concat, Patch& patch) { return merge(concat, patch, false); }
 
 Rules phase_rules() {
   return {{"merge-strided-slices",

@@ -7,6 +7,12 @@ namespace onnxhone {
 
 Rules npu_rules();
 
+// These rules without those, or those parts of them, that would undo a lowering.
+Rules without_undoing(Rules rules);
+
+Rules npu_simplifying_rules();
+Rules npu_channel_step_rules();
+Rules npu_arithmetic_rules();
 Rules npu_window_rules();
 Rules npu_movement_rules();
 

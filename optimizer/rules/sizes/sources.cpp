@@ -1,4 +1,6 @@
 // Each size is computed once, by the shortest way, and from an input of the graph where one has it.
+#include "optimizer/rules/sizes/sources.h"
+
 #include <unordered_map>
 
 #include "ir/hash.h"
@@ -105,7 +107,7 @@ void collect_sources(const Value& value, int depth, Values& sources) {
   }
 }
 
-Outcome shorten_size(const Node& node, Patch& patch) {
+Outcome shorten(const Node& node, Patch& patch, bool may_gather) {
   const Value& value = node.output();
   if (node.output_count() != 1 || node.is(Op::Shape) || !holds_sizes(value)) return no_match;
   Values sources;
@@ -115,12 +117,15 @@ Outcome shorten_size(const Node& node, Patch& patch) {
     if (!reader.has_sizes_of(value)) continue;
     const Value& shorter = reader.read(value);
     const Node& last = *shorter.producer();
+    if (last.is(Op::Gather) && !may_gather) continue;
     if (last.is(Op::Gather) && node.is(Op::Gather) && &last.input(0) == &node.input(0)) return no_match;
     patch.require_fewer_nodes();
     return patch.replace(value, shorter);
   }
   return no_match;
 }
+
+Outcome shorten_size(const Node& node, Patch& patch) { return shorten(node, patch, true); }
 
 // A value that Shape reads has one reader more, which keeps rules and runtimes from fusing it away.
 Outcome read_size_from_input(const Node& shape, Patch& patch) {
@@ -148,6 +153,8 @@ Outcome read_size_from_input(const Node& shape, Patch& patch) {
 }
 
 }  // namespace
+
+Outcome shorten_size_without_gather(const Node& node, Patch& patch) { return shorten(node, patch, false); }
 
 Rules size_source_rules() {
   return {

@@ -47,13 +47,22 @@ const Value& rebuilt(Patch& patch, const Layer& layer, const Value& x, const Val
 // Whether a changed copy of the constant would grow the file notably, because the original must stay.
 bool is_costly_to_change(const Value& constant);
 
+// Whether adding one of these and taking it away again is a way to round to whole numbers.
+bool leaves_no_fraction(const Numbers& shifts, ElementType type);
+
+// Whether a rewrite may leave more weights than it finds.
+enum class Growth { forbidden, allowed };
+
 // Why map(layer(x)) or layer(map(x)) cannot be the layer with other weights. Empty if it can.
-std::string_view obstacle_after(const Layer& layer, const ChannelMap& map);
+std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growth growth = Growth::forbidden);
 std::string_view obstacle_before(const Layer& layer, const ChannelMap& map);
 
 // map(layer(x)) and layer(map(x)), where there is no obstacle.
 const Value& with_map_after(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map);
 const Value& with_map_before(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map);
+
+// second(first(x)) as one layer, for two layers of matrices. The second must not transpose its input.
+const Value& merged_products(Patch& patch, const Layer& first, const Layer& second);
 
 // The bias with which the layer gives layer(x + shift) for x. The layer must not pad.
 const Value& bias_for_shifted_input(Patch& patch, const Layer& layer, const Numbers& shift);

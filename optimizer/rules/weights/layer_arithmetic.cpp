@@ -85,16 +85,12 @@ const Value& new_bias(Patch& patch, const Layer& layer, Numbers scale, const Val
   return narrowed(patch, *sum, layer.weight().element_type());
 }
 
-// Adding such a number and taking it away again is a way to round to whole numbers.
-bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
-  return std::ranges::any_of(
-      shifts, [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits(type) - 1); });
-}
-
-std::string_view obstacle(const Layer& layer, const Channels& channels, const ChannelMap& map) {
+std::string_view obstacle(const Layer& layer, const Channels& channels, const ChannelMap& map,
+                          Growth growth) {
   if (!map.runs_along(channels.axis)) return "the constant does not run along the layer's channels";
   const auto is_costly = [&](const Value* constant) {
-    return constant && constant->constant()->size() > layer.out.count && is_costly_to_change(*constant);
+    return growth == Growth::forbidden && constant && constant->constant()->size() > layer.out.count &&
+           is_costly_to_change(*constant);
   };
   if (is_costly(layer.bias) || (map.scales() && is_costly(&layer.weight())))
     return "the weights are shared, so the file would grow";
@@ -117,12 +113,17 @@ bool is_costly_to_change(const Value& constant) {
   return constant.uses().size() > 1 && constant.constant()->size() > few_elements;
 }
 
-std::string_view obstacle_after(const Layer& layer, const ChannelMap& map) {
+bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
+  return std::ranges::any_of(
+      shifts, [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits(type) - 1); });
+}
+
+std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growth growth) {
   const ElementType type = layer.weight().element_type();
   if (map.shifts() && (leaves_no_fraction(map.shift, type) ||
                        (layer.bias && leaves_no_fraction(to_doubles(*layer.bias->constant()), type))))
     return "a shift is so large that it rounds the result";
-  return obstacle(layer, layer.out, map);
+  return obstacle(layer, layer.out, map, growth);
 }
 
 std::string_view obstacle_before(const Layer& layer, const ChannelMap& map) {
@@ -131,7 +132,7 @@ std::string_view obstacle_before(const Layer& layer, const ChannelMap& map) {
   const auto is_large = [](double shift) { return std::abs(shift) > largest_input_shift; };
   if (map.shifts() && (is_half(layer.x().element_type()) || std::ranges::any_of(map.shift, is_large)))
     return "the shift would cost too many digits";
-  return obstacle(layer, *layer.in, map);
+  return obstacle(layer, *layer.in, map, Growth::forbidden);
 }
 
 const Value& with_map_after(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map) {

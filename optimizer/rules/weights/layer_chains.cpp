@@ -40,15 +40,36 @@ const Value& mixed_weight(Patch& patch, const Layer& layer, const Channels& old_
   return weight;
 }
 
+bool bias_has_rows(const Layer& layer) {
+  const Tensor* bias = layer.bias ? layer.bias->constant() : nullptr;
+  return bias && bias->size() != 1 && bias->size() != bias->dim(-1);
+}
+
+// b V + c is what the second Gemm makes of b.
+const Value& merged_rows(Patch& patch, const Layer& first, const Layer& second) {
+  const Value& rows = scaled(patch, *first.bias, first.node.get<float>("beta", 1));
+  const Ints repeats{1, first.out.count / first.bias->constant()->dim(1)};
+  const Value& bias = patch.copy(second.node, 0, patch.add(Op::Tile, {rows, patch.ints(repeats)})).output();
+  patch.require_finite(bias);
+  return bias;
+}
+
 // b V + c. Null if neither layer has a bias.
 const Value* merged_bias(Patch& patch, const Layer& first, const Layer& second) {
   if (!first.bias)
     return second.bias ? &scaled(patch, *second.bias, second.node.get<float>("beta", 1)) : nullptr;
-  const Tensor& bias = *first.bias->constant();
-  require(bias.size() == 1 || bias.size() == bias.dim(-1), "the first bias differs from row to row");
-  Numbers shift = to_doubles(bias);
+  if (bias_has_rows(first)) return &merged_rows(patch, first, second);
+  Numbers shift = to_doubles(*first.bias->constant());
   for (double& number : shift) number *= first.node.get<float>("beta", 1);
   return &bias_for_shifted_input(patch, second, shift);
+}
+
+// A copy of `kept`, which is one of the two, with the weight that does the work of both.
+const Value& merged_layer(Patch& patch, const Layer& first, const Layer& second, Layer kept,
+                          const Value& weight) {
+  // So that the bias counts as new, even if both layers had this one.
+  kept.bias = nullptr;
+  return rebuilt(patch, kept, first.x(), weight, merged_bias(patch, first, second));
 }
 
 Outcome merge_linear_layers(const Node& node, Patch& patch) {
@@ -70,14 +91,16 @@ Outcome merge_linear_layers(const Node& node, Patch& patch) {
   if (element_count(weight.type().static_shape().value()) >
       first->weight().constant()->size() + second->weight().constant()->size())
     return declined("one layer would be more work than the two");
-  Layer kept = keeps_first ? *first : *second;
-  // So that the bias counts as new, even if both layers had this one.
-  kept.bias = nullptr;
+  if (bias_has_rows(*first)) return declined("the first bias differs from row to row");
   return patch.replace(second->result(),
-                       rebuilt(patch, kept, first->x(), weight, merged_bias(patch, *first, *second)));
+                       merged_layer(patch, *first, *second, keeps_first ? *first : *second, weight));
 }
 
 }  // namespace
+
+const Value& merged_products(Patch& patch, const Layer& first, const Layer& second) {
+  return merged_layer(patch, first, second, first, mixed_weight(patch, first, first.out, second, second.out));
+}
 
 Rules layer_chain_rules() {
   return {{"merge-linear-layers",

@@ -13,6 +13,11 @@ Outcome remove_neutral_layer(const Node& node, Patch& patch) {
   return step && !step->scales() && !step->shifts() ? patch.replace(node, step->x) : no_match;
 }
 
+// Whether the step only shifts the result of a layer whose bias has to be a node of its own.
+bool is_the_bias(const ChannelStep& step, const Layer& layer) {
+  return layer.lacks_bias_input() && !layer.bias && !step.scales();
+}
+
 Outcome fold_channel_step(const Node& node, Patch& patch) {
   const std::optional<ChannelStep> step = as_channel_step(node);
   if (!step) return no_match;
@@ -21,8 +26,7 @@ Outcome fold_channel_step(const Node& node, Patch& patch) {
     const bool is_near = step->x.producer_if(Op::Conv) || step->x.producer_if(Op::Gemm);
     return is_near ? declined("the weight or the bias is not constant") : no_match;
   }
-  const bool is_the_bias = layer->lacks_bias_input() && !layer->bias && !step->scales();
-  if (is_the_bias) return no_match;
+  if (is_the_bias(*step, *layer)) return no_match;
   if (!step->x.sole_reader()) return declined("the layer's result has another reader");
   if (const std::string_view why = obstacle_after(*layer, *step); !why.empty()) return declined(why);
   patch.require_no_more_nodes();
@@ -38,6 +42,9 @@ Outcome fold_step_upstream(const Node& node, Patch& patch) {
   if (is_half_of_gelu(node) || ends_normalization(node)) return no_match;
   const std::optional<Layer> whole = layer_ending_in(node.output());
   if (whole && whole->bias_add) return no_match;
+  // Else this would turn a BatchNormalization into the Add that was lowered to it.
+  const std::optional<Layer> before = layer_ending_in(step->x);
+  if (before && !step->axis && is_the_bias(*step, *before)) return no_match;
 
   const Value* folded = with_map_upstream(patch, {&node, &node.input(0) == &step->x ? 0 : 1}, *step);
   if (!folded) return no_match;
