@@ -94,7 +94,7 @@ class Optimize : public Command {
              flag("--no-repair", "Do not search for the rewrite that makes the result different",
                   options_.repair, false),
              {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},
-             {"--profile", "NAME", "The rules: default, or exact for those that keep every bit",
+             {"--profile", "NAME", "The rules: default, exact to keep every bit, or npu for accelerators",
               [this](const std::string& text) { options_.profile = text; }},
              rule_list("--skip", "Leave out these rules or families; see `onnxhone rules`", options_.skip),
              rule_list("--only", "Apply only these rules or families", options_.only),

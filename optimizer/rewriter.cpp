@@ -14,9 +14,12 @@ namespace {
 constexpr size_t few_readers = 4;
 
 // A target takes only its own operators, whatever their weights cost. This keeps the cost within reason.
-int64_t max_growth_of(const Rule& rule, const OptimizerOptions& options) {
+// A node of constants is there only because it was too large to fold, and what replaces it would fold.
+int64_t max_growth_of(const Rule& rule, const Node& root, const OptimizerOptions& options) {
   constexpr int64_t for_lowering = int64_t{256} << 20;
-  return rule.stage >= Stage::lower ? std::max(options.max_growth, for_lowering) : options.max_growth;
+  const auto is_variable = [](const Value* input) { return input && !input->constant(); };
+  const bool lowers = rule.stage >= Stage::lower && std::ranges::any_of(root.inputs(), is_variable);
+  return lowers ? std::max(options.max_growth, for_lowering) : options.max_growth;
 }
 
 // Only cleaning rules allow for such a node. Inference leaves its results without any type.
@@ -111,7 +114,7 @@ bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& res
   try {
     const Outcome outcome = rule.apply(node, patch);
     if (!outcome.matched) return !outcome.reason.empty() && note(outcome.reason);
-    commit.emplace(patch, max_growth_of(rule, workspace_.options));
+    commit.emplace(patch, max_growth_of(rule, node, workspace_.options));
   } catch (const Error& refusal) {
     return note(refusal.what());
   } catch (const std::bad_alloc&) {

@@ -8,7 +8,7 @@
 namespace onnxhone {
 namespace {
 
-// Whether the type holds the number with all but one of its digits.
+// Whether the type holds the numbers with all but one of its digits.
 bool holds_well(ElementType type, const Numbers& numbers) {
   const auto is_near = [&](double exact, double stored) {
     return std::abs(stored - exact) <= std::ldexp(std::abs(exact), 1 - digits(type));

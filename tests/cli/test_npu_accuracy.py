@@ -1,0 +1,49 @@
+"""What verification allows the NPU profile, and what it does not."""
+
+import numpy as np
+
+NPU = ("optimize", "model.onnx", "-o", "out.onnx", "--profile", "npu")
+
+SCALED_COLUMNS = "g (float[2,4] x) => (float[2,4] y) <float[4] c = {3, -7, 2, 5}> { y = Mul(x, c) }"
+
+
+def is_excused(report):
+    return any("The profile allows that" in note for note in report["notes"])
+
+
+def test_nan_may_spread_over_a_row(onnxhone):
+    onnxhone.save(SCALED_COLUMNS)
+    report = onnxhone.report(*NPU)
+    assert (report["ops_after"], report["verdict"], report["repairs"]) == ({"Gemm": 1}, "equal", [])
+    assert is_excused(report)
+
+
+def test_given_infinity_checks_nothing(onnxhone):
+    onnxhone.save(SCALED_COLUMNS)
+    np.save("x.npy", np.array([[np.inf, 1, 2, 3], [4, 5, 6, 7]], np.float32))
+    report = onnxhone.report(*NPU, "--input", "x=x.npy")
+    assert (report["ops_after"], report["verdict"], report["repairs"]) == ({"Gemm": 1}, "not_checked", [])
+
+
+def test_values_beyond_int32_may_differ(onnxhone):
+    onnxhone.save("""
+    g (float[8] x) => (int32[8] y) <float c = {1e9}> {
+      large = Mul(x, c)
+      wide = Cast<to = 7>(large)
+      y = Cast<to = 6>(wide)
+    }""")
+    report = onnxhone.report(*NPU)
+    assert (report["ops_after"], report["verdict"], report["repairs"]) == ({"Mul": 1, "Cast": 1}, "equal", [])
+    assert is_excused(report)
+
+
+def test_mask_of_infinities_must_keep_its_effect(onnxhone):
+    onnxhone.save("""
+    g (float[2,4] x) => (float[2,4] y) <float[4] mask = {0, 0, 0, -inf}, float[4] c = {3, 7, 2, 5}> {
+      masked = Add(x, mask)
+      scaled = Mul(masked, c)
+      y = Softmax(scaled)
+    }""")
+    report = onnxhone.report(*NPU)
+    assert (report["ops_after"], report["verdict"]) == ({"Add": 1, "Mul": 1, "Softmax": 1}, "equal")
+    assert [repair["rule"] for repair in report["repairs"]] == ["step-to-gemm"]
