@@ -51,6 +51,28 @@ std::map<std::string, std::string> aliases_of(const NamedValues& originals, Rewr
   return aliases;
 }
 
+void infer_afresh(Workspace& workspace) {
+  workspace.inference.infer_model();
+  find_least_sizes(*workspace.model.graph, workspace.inference);
+}
+
+void settle(Rewriter& rewriter, Workspace& workspace, OptimizerResult& result) {
+  do {
+    rewriter.run(result);
+  } while (result.converged && find_least_sizes(*workspace.model.graph, workspace.inference));
+}
+
+// A node that showed a size to be positive may be lowered to one that does not. So this ends on the facts
+// that a second run would start from.
+void lower(Rewriter& rewriter, Workspace& workspace, OptimizerResult& result) {
+  settle(rewriter, workspace, result);
+  for (size_t before = SIZE_MAX; result.converged && before != result.log.size();) {
+    before = result.log.size();
+    infer_afresh(workspace);
+    settle(rewriter, workspace, result);
+  }
+}
+
 }  // namespace
 
 OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
@@ -65,14 +87,12 @@ OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
 
   const Rules rules = options.rules ? *options.rules : default_rules();
   Workspace workspace(model, options);
-  workspace.inference.infer_model();
-  find_least_sizes(graph, workspace.inference);
+  infer_afresh(workspace);
   const NamedValues originals = options.trace_values ? results_of_nodes(graph) : NamedValues();
   Rewriter rewriter(workspace, rules);
+  settle(rewriter, workspace, result);
   // Lowering takes patterns apart, so it waits for those that only a later sweep finds.
-  do {
-    rewriter.run(result);
-  } while (result.converged && (find_least_sizes(graph, workspace.inference) || rewriter.admit_lowering()));
+  if (result.converged && rewriter.admit_lowering()) lower(rewriter, workspace, result);
 
   graph.sweep();
   remove_uncalled_functions(model);

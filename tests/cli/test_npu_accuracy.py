@@ -1,4 +1,6 @@
-"""What verification allows the NPU profile, and what it does not."""
+"""What verification allows the NPU profile and what it does not, and that a second run changes nothing."""
+
+from pathlib import Path
 
 import numpy as np
 
@@ -47,3 +49,18 @@ def test_mask_of_infinities_must_keep_its_effect(onnxhone):
     report = onnxhone.report(*NPU)
     assert (report["ops_after"], report["verdict"]) == ({"Add": 1, "Mul": 1, "Softmax": 1}, "equal")
     assert [repair["rule"] for repair in report["repairs"]] == ["step-to-gemm"]
+
+
+def test_second_run_keeps_the_bytes_where_a_bound_on_a_size_is_lost(onnxhone):
+    """The -1 shows that N is not 0, and so what the second Reshape gives. A Flatten shows neither."""
+    onnxhone.save("""
+    g (float[N,2,3] x, float[M,K] u, float[N,L] w) => (float[N,6] y, float[?,?] z)
+    <int64[2] rows = {0, -1}> {
+      y = Reshape(x, rows)
+      shape = Shape(w)
+      turned = Reshape(u, shape)
+      z = Relu(turned)
+    }""")
+    assert onnxhone.report(*NPU, "--no-verify")["ops_after"]["Flatten"] == 1
+    onnxhone("optimize", "out.onnx", "-o", "again.onnx", "--profile", "npu", "--no-verify")
+    assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
