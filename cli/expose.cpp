@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/format.h"
 #include "cli/options.h"
+#include "cli/saving.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -21,8 +22,7 @@ class Expose : public Command {
     return {"expose", "Make every value of a model an output", epilogue,
             with_common_options({required_path("MODEL", "The model whose values to expose", model_),
                                  required_path("-o,--output", "Where to write the result", output_),
-                                 flag("--external-data", "Write large weights to a file beside the result",
-                                      save_options_.external_data)},
+                                 external_data_flag(save_options_)},
                                 options_)};
   }
 
@@ -34,9 +34,8 @@ class Expose : public Command {
     options_.progress = console.progress();
     const api::ExposeReport report = api::expose_file(model_, output_, options_, save_options_);
     console.notes(report.notes);
-    const std::string& data = report.saved->data_path;
-    console.print(text_of("wrote ", printable(output_), data.empty() ? "" : " and " + printable(data),
-                          " with ", counted(std::ssize(report.outputs), "output"), ", ", report.added,
+    console.print(text_of(wrote(output_, *report.saved), " with ",
+                          counted(std::ssize(report.outputs), "output"), ", ", report.added,
                           " of them new\n"));
     console.report(api::to_json(report));
     return ExitStatus::done;

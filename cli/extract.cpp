@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/format.h"
 #include "cli/options.h"
+#include "cli/saving.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -38,8 +39,7 @@ class Extract : public Command {
                              required_path("-o,--output", "Where to write the part", output_),
                              value_list("--from", "The part's inputs; by default the model's", options_.from),
                              value_list("--to", "The part's outputs; by default the model's", options_.to),
-                             flag("--external-data", "Write large weights to a file beside the result",
-                                  save_options_.external_data)},
+                             external_data_flag(save_options_)},
                             options_)};
   }
 
@@ -51,10 +51,8 @@ class Extract : public Command {
     options_.progress = console.progress();
     const api::ExtractReport report = api::extract_file(model_, output_, options_, save_options_);
     console.notes(report.notes);
-    const std::string& data = report.saved->data_path;
-    console.print(text_of(interface_text(report), "\nwrote ", printable(output_),
-                          data.empty() ? "" : " and " + printable(data), " with ", report.nodes_after, " of ",
-                          counted(report.nodes_before, "node"), "\n"));
+    console.print(text_of(interface_text(report), "\n", wrote(output_, *report.saved), " with ",
+                          report.nodes_after, " of ", counted(report.nodes_before, "node"), "\n"));
     console.report(api::to_json(report));
     return ExitStatus::done;
   }

@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/format.h"
 #include "cli/options.h"
+#include "cli/saving.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -38,8 +39,7 @@ class InferShapes : public Command {
   Usage usage() override {
     std::vector<Option> options{required_path("MODEL", "The model whose shapes to infer", model_),
                                 required_path("-o,--output", "Where to write the result", output_),
-                                flag("--external-data", "Write large weights to a file beside the result",
-                                     save_options_.external_data)};
+                                external_data_flag(save_options_)};
     for (Option& option : with_common_options({}, options_)) {
       option.group = "Sizes";
       if (option.names == "--dim" || option.names == "--input-shape") options.push_back(std::move(option));
@@ -53,11 +53,9 @@ class InferShapes : public Command {
     options_.progress = console.progress();
     const api::ShapesReport report = api::infer_shapes_file(model_, output_, options_, save_options_);
     console.notes(report.notes);
-    const std::string& data = report.saved->data_path;
     console.print(text_of(
-        "wrote ", printable(output_), data.empty() ? "" : " and " + printable(data), ": ",
-        counted(std::ssize(report.values), "value"), ", ", report.unknown_sizes, " of ",
-        counted(report.sizes, "size"), " unknown",
+        wrote(output_, *report.saved), ": ", counted(std::ssize(report.values), "value"), ", ",
+        report.unknown_sizes, " of ", counted(report.sizes, "size"), " unknown",
         report.unknown_ranks > 0 ? text_of(", and ", counted(report.unknown_ranks, "rank")) : "", "\n"));
     console.print(origins_text(report.origins));
     console.report(api::to_json(report));

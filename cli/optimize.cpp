@@ -8,6 +8,7 @@
 #include "cli/html_file.h"
 #include "cli/layers.h"
 #include "cli/options.h"
+#include "cli/saving.h"
 #include "cli/verdict.h"
 
 namespace onnxhone::cli {
@@ -106,8 +107,7 @@ class Optimize : public Command {
              {"--max-growth", "BYTES",
               text_of("Skip a fold that grows the file by more (", options_.optimizer.max_growth, ")"),
               set_max_growth},
-             flag("--external-data", "Write large weights to a .data file beside the result",
-                  save_options_.external_data)},
+             external_data_flag(save_options_)},
             options_)};
   }
 
@@ -136,9 +136,7 @@ class Optimize : public Command {
  private:
   std::string destination(const api::OptimizeReport& report) const {
     if (!report.saved) return "";
-    const std::string& data_path = report.saved->data_path;
-    return text_of("wrote ", printable(output_), data_path.empty() ? "" : " and " + printable(data_path),
-                   "\n");
+    return text_of(wrote(output_, *report.saved), "\n");
   }
 
   void account_for_verdict(const api::OptimizeReport& report, Console& console) const {

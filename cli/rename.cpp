@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/format.h"
 #include "cli/options.h"
+#include "cli/saving.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -31,8 +32,7 @@ class Rename : public Command {
             {required_path("IN", "The model to rename", input_),
              required_path("-o,--output", "Where to write the result; may be IN", output_),
              flag("--keep-io", "Keep the names of the model's inputs and outputs", options_.keep_io),
-             flag("--external-data", "Write large weights to a file beside the result",
-                  save_options_.external_data)}};
+             external_data_flag(save_options_)}};
   }
 
   std::vector<std::string> paths() const override { return {input_, output_, output_ + ".data"}; }
@@ -40,10 +40,9 @@ class Rename : public Command {
   ExitStatus execute(Console& console) override {
     const api::RenameReport report = api::rename_file(input_, output_, options_, save_options_);
     console.notes(report.notes);
-    const std::string& data = report.saved.data_path;
     console.print(text_of("renamed ", changed(report.renaming.nodes, "node"), " and ",
-                          changed(report.renaming.values, "value"), "\nwrote ", printable(output_),
-                          data.empty() ? "" : " and " + printable(data), "\n"));
+                          changed(report.renaming.values, "value"), "\n", wrote(output_, report.saved),
+                          "\n"));
     console.report(api::to_json(report));
     return ExitStatus::done;
   }

@@ -1,6 +1,6 @@
-#include <doctest/doctest.h>
-
 #include <set>
+
+#include <doctest/doctest.h>
 
 #include "tests/support/snippets.h"
 #include "verify/layers/recording.h"
@@ -184,6 +184,13 @@ TEST_CASE("a fault is placed behind a factor that has moved") {
           "a = Mul(x, half) b = Add(a, g) c = Mul(b, step) y = Tanh(c)",
           "h = Mul(half, step) k = Mul(g, step) m = Mul(k, more) a = Mul(x, h) c = Add(a, m) y = Tanh(c)") ==
       "different c");
+}
+
+TEST_CASE("a fault is not cleared with a factor that has moved after it") {
+  const std::string tail = " b = Tanh(a) c = Mul(b, step) d = Add(c, x) ";
+  const std::string original = "a = Sub(x, g)" + tail + "e = Mul(d, half) f = Mul(e, step) y = Tanh(f)";
+  CHECK(wrong(original, "a = Sub(g, x)" + tail + "e = Mul(d, step) f = Mul(e, half) y = Tanh(f)") ==
+        "different a");
 }
 
 TEST_CASE("another order of summation is rounding, before a quantizer too") {

@@ -27,21 +27,37 @@ std::vector<bool> doubtful_pairs(const Judged& judged) {
   return doubtful;
 }
 
-// Whether a layer shows that the candidate's own values before it are wrong.
-bool speaks_against(const JudgedPair& retried, const JudgedPair& earlier) {
-  if (retried.differs()) return !retried.is_better_than(earlier);
-  return retried.layer.local && retried.error() > telling_error;
+// What the layers after a pair say of the candidate's own value there. The worst counts.
+enum class Evidence {
+  sound,
+  // One still differs, but the original's value made it worse. That clears the nearest pairs that differ...
+  misled,
+  // ...which have been reached. The fault may lie before them.
+  misled_by_last,
+  wrong,
+};
+
+Evidence evidence_from(const JudgedPair& retried, const JudgedPair& earlier) {
+  if (retried.differs()) return retried.is_better_than(earlier) ? Evidence::misled : Evidence::wrong;
+  return retried.layer.local && retried.error() > telling_error ? Evidence::wrong : Evidence::sound;
 }
 
-// Those of the `dropped` pairs behind which all is right in `retrial`, the pass without them.
+Evidence passed_through(const JudgedPair& dropped, Evidence later) {
+  if (later == Evidence::misled && dropped.differs()) return Evidence::misled_by_last;
+  return later == Evidence::misled_by_last && !dropped.differs() ? Evidence::wrong : later;
+}
+
+// Those of the `dropped` pairs against which nothing speaks in `retrial`, the pass without them.
 std::vector<bool> cleared_pairs(const Judged& judged, const std::vector<bool>& dropped,
                                 const Judged& retrial) {
-  std::vector<bool> cleared = dropped;
+  std::vector<Evidence> later(judged.size(), Evidence::sound);
+  std::vector<bool> cleared(judged.size());
   auto again = retrial.rbegin();
   for (size_t i = judged.size(); i-- > 0;) {
-    const bool is_wrong = dropped[i] ? !cleared[i] : speaks_against(*again++, judged[i]);
-    for (const size_t source : judged[i].sources) cleared[source] = cleared[source] && !is_wrong;
-    if (judged[i].is_unrelated()) cleared[i] = true;
+    const Evidence evidence =
+        dropped[i] ? passed_through(judged[i], later[i]) : evidence_from(*again++, judged[i]);
+    for (const size_t source : judged[i].sources) later[source] = std::max(later[source], evidence);
+    cleared[i] = (dropped[i] && evidence != Evidence::wrong) || judged[i].is_unrelated();
   }
   return cleared;
 }

@@ -175,7 +175,10 @@ class Matchmaker {
   // A value has healed if it leads to one that is right, so a lack of a partner is no sign of a fault.
   void find_healed() {
     for (const Value* value : candidate_values_ | std::views::reverse) {
-      if (!healed_.contains(value) && least_gap(*value) > like_content) continue;
+      const auto is_convincing = [&](const Likeness& likeness) {
+        return likeness.distance <= same_content || in_same_order(ours(*likeness.original), theirs(*value));
+      };
+      if (!healed_.contains(value) && std::ranges::none_of(likenesses_[value], is_convincing)) continue;
       for (const Value* operand : distinct_operands(*value->producer())) healed_.insert(operand);
     }
   }

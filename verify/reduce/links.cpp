@@ -2,6 +2,7 @@
 
 #include "ir/cut.h"
 #include "ir/traversal.h"
+#include "verify/layout.h"
 
 namespace onnxhone {
 namespace {
@@ -129,12 +130,6 @@ class Chain {
   const Value* last_;
 };
 
-Ints inverse(const Ints& axes) {
-  Ints result(axes.size());
-  for (int64_t i = 0; const int64_t axis : axes) result.at(axis) = i++;
-  return result;
-}
-
 }  // namespace
 
 std::vector<Link> link_models(const Trace& original, const Trace& candidate, const Interface& interface,
@@ -156,7 +151,7 @@ void adapt_input(Graph& graph, const Value& input, const Link& link) {
   if (link.needs_conversion) {
     chain.cast(link.type.element, link.candidate_type.element);
     chain.reshape(link.type.static_shape().value(), transposed_shape(link));
-    chain.transpose(inverse(link.axes));
+    chain.transpose(inverse_axes(link.axes));
   }
   graph.replace_uses(input, chain.last());
   Values inputs = graph.inputs();
