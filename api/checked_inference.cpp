@@ -1,35 +1,27 @@
 #include "api/checked_inference.h"
 
+#include "interpreter/branches.h"
 #include "interpreter/least_sizes.h"
 #include "interpreter/semantics.h"
 #include "ir/traversal.h"
+#include "kernels/registry.h"
 
 namespace onnxhone::api {
 namespace {
 
-// Null unless the node is an If whose condition is the same in every run.
-const Graph* taken_branch(const Node& node) {
-  if (!node.is(Op::If)) return nullptr;
-  const Dims condition = elements_of(node.input(0).fact).value_or(Dims{});
-  if (condition.size() != 1) return nullptr;
-  if (condition[0] == 0) return &node.body("else_branch");
-  return differ(condition[0], 0) ? &node.body("then_branch") : nullptr;
-}
-
-void infer_untaken_branches(const Graph& graph, Inference& inference) {
-  for_each_node(graph, [&](const Node& node) {
-    const Graph* taken = taken_branch(node);
-    for (const Graph* branch : node.bodies()) {
-      if (!taken || branch == taken) continue;
-      for (const Node& inner : branch->nodes()) inference.infer(inner);
-    }
-  });
+void take_declared_inputs(Graph& graph, const Graph& body, Inference& inference) {
+  for (const Value* input : body.required_inputs()) {
+    Type type = input->stored.type.value_or(Type{});
+    if (type.kind != Type::Kind::tensor) continue;
+    inference.name_unknown_sizes(type);
+    graph.edit(*input).fact = {.type = std::move(type)};
+  }
 }
 
 void infer_everywhere(Model& model, Inference& inference) {
   inference.infer_model();
   find_least_sizes(*model.graph, inference);
-  infer_untaken_branches(*model.graph, inference);
+  infer_skipped_bodies(model, inference);
 }
 
 // A sentence with a space before it, or nothing.
@@ -99,6 +91,24 @@ void check_outputs(const Graph& graph) {
 }
 
 }  // namespace
+
+bool is_unknown_operator(const Model& model, const Node& node) {
+  return !node.schema().is_defined() && !find_operator(node.schema()) && !model.function_for(node);
+}
+
+void infer_skipped_bodies(Model& model, Inference& inference) {
+  for_each_node(*model.graph, [&](const Node& node) {
+    const Graph* taken = taken_branch(node);
+    for (const Graph* body : node.bodies()) {
+      if (is_unknown_operator(model, node)) {
+        take_declared_inputs(*model.graph, *body, inference);
+      } else if (!taken || body == taken) {
+        continue;
+      }
+      for (const Node& inner : body->nodes()) inference.infer(inner);
+    }
+  });
+}
 
 void infer_and_check(Model& model, Strings& notes) {
   Inference inference(model);

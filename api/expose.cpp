@@ -2,6 +2,8 @@
 
 #include <unordered_set>
 
+#include "api/checked_inference.h"
+#include "api/declarations.h"
 #include "api/fixed_sizes.h"
 #include "api/inputs.h"
 #include "api/name_list.h"
@@ -31,7 +33,9 @@ ExposeReport expose(Model& model, const CommonOptions& options) {
   options.announce("inferring types", 0);
   InputSpec inputs = read_inputs(model, options.inputs, report.notes);
   fix_sizes(model, inputs);
-  Inference(model).infer_model();
+  Inference inference(model);
+  inference.infer_model();
+  infer_skipped_bodies(model, inference);
 
   Graph& graph = *model.graph;
   const Values values = exposed_values(graph);
@@ -56,6 +60,8 @@ ExposeReport expose(Model& model, const CommonOptions& options) {
         text_of("Left out the values whose type or rank is unknown: ", some_of(report.left_out),
                 ". Declare them in the model's value_info.", failure));
   }
+  refresh_declarations(model);
+  note_disputed_sizes(graph, report.notes);
   settle_names(model);
   return report;
 }

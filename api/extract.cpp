@@ -1,14 +1,16 @@
 #include "api/extract.h"
 
-#include <unordered_map>
 #include <unordered_set>
 
+#include "api/checked_inference.h"
+#include "api/declarations.h"
 #include "api/fixed_sizes.h"
 #include "api/inputs.h"
 #include "api/name_list.h"
 #include "api/named_cut.h"
 #include "api/output_paths.h"
 #include "api/port_types.h"
+#include "api/size_names.h"
 #include "interpreter/inference.h"
 #include "ir/load.h"
 #include "ir/traversal.h"
@@ -16,52 +18,34 @@
 namespace onnxhone::api {
 namespace {
 
-void for_each_size(const Type& type, FunctionRef<void(const Dim&)> visit) {
-  if (type.content) for_each_size(*type.content, visit);
-  if (type.shape) std::ranges::for_each(*type.shape, visit);
+// A dim_param is an identifier, so each size that is an expression or depends on data needs a name.
+bool needs_name(const Dim& size) { return size.is_known() && !size.is_constant() && !size.symbol_name(); }
+
+// The sizes are numbered over the whole model, so that all its parts agree on them.
+SizeNames number_sizes(const Graph& graph) {
+  std::set<std::string> taken;
+  for_each_graph(graph, [&](const Graph& scope) {
+    for_each_value(scope,
+                   [&](const Value& value) { add_symbols(value.stored.type.value_or(Type{}), taken); });
+  });
+  SizeNames names("size_", std::move(taken));
+  for_each_value(graph, [&](const Value& value) {
+    for_each_size(value.type(), [&](const Dim& size) {
+      if (needs_name(size)) names.name_of(size);
+    });
+  });
+  return names;
 }
 
-// A dim_param is an identifier, so each size that is an expression or depends on data needs a name. They are
-// numbered over the whole model, so that all its parts agree on them.
-class SizeNames {
- public:
-  explicit SizeNames(const Graph& graph) {
-    std::unordered_set<std::string> taken;
-    for_each_graph(graph, [&](const Graph& scope) {
-      for_each_value(scope, [&](const Value& value) {
-        for_each_size(value.stored.type.value_or(Type{}), [&](const Dim& size) {
-          if (const std::string* name = size.symbol_name()) taken.insert(*name);
-        });
-      });
-    });
-    int64_t count = 0;
-    for_each_value(graph, [&](const Value& value) {
-      for_each_size(value.type(), [&](const Dim& size) {
-        if (!size.is_known() || size.is_constant() || size.symbol_name() || names_.contains(size)) return;
-        std::string name = text_of("size_", count++);
-        while (taken.contains(name)) name = text_of("size_", count++);
-        names_.emplace(size, std::move(name));
-      });
-    });
-  }
-
-  // Adds the names that it uses to `legend`.
-  Type applied_to(const Type& type, std::map<std::string, std::string>& legend) const {
-    return map_sizes(type, [&](const Dim& size) {
-      const auto found = names_.find(size);
-      if (found == names_.end()) return size;
-      legend[found->second] = size.is_nameable() ? to_text(size) : "";
-      return Dim::symbol(found->second);
-    });
-  }
-
- private:
-  struct Hash {
-    size_t operator()(const Dim& size) const { return size.hash(); }
-  };
-
-  std::unordered_map<Dim, std::string, Hash> names_;
-};
+// Adds the names that it uses to `legend`.
+Type with_names(const Type& type, SizeNames& names, std::map<std::string, std::string>& legend) {
+  return map_sizes(type, [&](const Dim& size) {
+    if (!needs_name(size)) return size;
+    const std::string name = names.name_of(size);
+    legend[name] = size.is_nameable() ? to_text(size) : "";
+    return Dim::symbol(name);
+  });
+}
 
 // The ends of the cut, each once, but for the model's inputs, which keep their declarations.
 Values new_ports(const Cut& cut) {
@@ -78,13 +62,13 @@ Values new_ports(const Cut& cut) {
 void declare_ports(Model& model, const Cut& cut, const InputSpec& inputs, int threads,
                    ExtractReport& report) {
   Graph& graph = *model.graph;
-  const SizeNames size_names(graph);
+  SizeNames size_names = number_sizes(graph);
   const std::unordered_set<const Value*> own_outputs(graph.outputs().begin(), graph.outputs().end());
   const Values ports = new_ports(cut);
   std::vector<Type> types;
   for (const Value* port : ports) {
     const Type type = own_outputs.contains(port) ? inferred_type(*port, true) : port->type();
-    types.push_back(size_names.applied_to(type, report.sizes));
+    types.push_back(with_names(type, size_names, report.sizes));
   }
   const std::string failure = complete_types(model, ports, inputs, threads, types, report.notes);
   Strings untyped;
@@ -116,6 +100,9 @@ Extracted extract(Model model, const ExtractOptions& options) {
   declare_ports(model, cut, inputs, options.threads, report);
 
   Model part = cut_out(model, cut);
+  infer_and_check(part, report.notes);
+  refresh_declarations(part);
+  note_disputed_sizes(*part.graph, report.notes);
   report.inputs = describe(cut.inputs);
   report.outputs = describe(cut.outputs);
   report.nodes_after = std::ssize(part.graph->nodes());

@@ -1,5 +1,6 @@
 #include "api/fixed_sizes.h"
 
+#include "interpreter/disputed_sizes.h"
 #include "ir/traversal.h"
 #include "verify/size_equations.h"
 
@@ -14,10 +15,11 @@ bool fix_sizes(Model& model, InputSpec& spec) {
     if (declared) declared = map_sizes(*declared, [&](const Dim& size) { return bind_sizes(size, sizes); });
   };
   for (const Value* output : graph.outputs()) fix(*output);
-  // The other declarations are made anew by inference.
+  // A name among a body's inputs and outputs may stand for another size in each trip.
   for_each_node(graph, [&](const Node& node) {
-    if (node.schema().is_defined()) return;
-    for (const Value* output : node.outputs()) fix(*output);
+    for (const Value* output : node.outputs()) {
+      if (!output->is_output() || !node.schema().is_defined()) fix(*output);
+    }
   });
   for (const Value* input : graph.inputs()) {
     if (input->constant()) continue;
@@ -36,7 +38,9 @@ bool fix_sizes(Model& model, InputSpec& spec) {
 }
 
 void declare_constant_output_sizes(Model& model) {
+  const std::unordered_set<const Value*> disputed = disputed_values(*model.graph);
   for (const Value* output : model.graph->outputs()) {
+    if (disputed.contains(output)) continue;
     std::optional<Type>& declared = model.graph->edit(*output).stored.type;
     const Dims* inferred = output->shape();
     if (!inferred || !declared || !declared->shape || declared->shape->size() != inferred->size()) continue;

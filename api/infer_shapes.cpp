@@ -5,36 +5,30 @@
 #include <unordered_set>
 
 #include "api/checked_inference.h"
+#include "api/declarations.h"
 #include "api/fixed_sizes.h"
 #include "api/inputs.h"
 #include "api/output_paths.h"
+#include "api/size_names.h"
 #include "ir/load.h"
 #include "ir/traversal.h"
-#include "kernels/registry.h"
 
 namespace onnxhone::api {
 namespace {
 
 constexpr std::string_view unknown_prefix = "unknown_";
 
-bool has_element_type(const Type& type) {
-  return type.content ? has_element_type(*type.content) : type.element != ElementType::undefined;
-}
-
 bool lacks_rank(const Type& type) { return !type.content && !type.shape; }
 
-// Whether inference starts from the value's declaration, which must therefore stay.
-bool is_given(const Model& model, const Value& value) {
-  const Node* node = value.producer();
-  if (!node) return value.is_input() && !value.graph().owner();
-  return !node->schema().is_defined() && !find_operator(node->schema()) && !model.function_for(*node);
-}
-
-void add_symbols(const Type& type, std::set<std::string>& names) {
-  if (type.content) add_symbols(*type.content, names);
-  for (const Dim& size : type.shape.value_or(Dims{})) {
-    if (size.symbol_name()) names.insert(*size.symbol_name());
+// A sequence's items share no symbols, so a size of theirs that is not known keeps its declaration.
+Type with_declared_item_sizes(Type type, const Type& declared) {
+  if (type.kind != declared.kind || conflict(type, declared)) return type;
+  if (type.content)
+    type.content = std::make_shared<const Type>(with_declared_item_sizes(*type.content, *declared.content));
+  for (size_t axis = 0; type.shape && declared.shape && axis < type.shape->size(); ++axis) {
+    if (!(*type.shape)[axis].is_known()) (*type.shape)[axis] = (*declared.shape)[axis];
   }
+  return type;
 }
 
 // The size that an output declares, unless an earlier run made it up.
@@ -52,58 +46,32 @@ std::string as_operand(const std::string& name) {
   return std::ranges::all_of(name, is_plain) ? name : "(" + name + ")";
 }
 
-// Names the anonymous symbols, in the order in which they are asked for.
-class SizeNames {
- public:
-  explicit SizeNames(const Model& model) {
-    for_each_graph(*model.graph, [&](const Graph& graph) {
-      for_each_value(graph, [&](const Value& value) {
-        if (is_given(model, value) && value.stored.type) add_symbols(*value.stored.type, taken_);
-      });
+// For the anonymous symbols. A size that an output calls "boxes" has that name everywhere.
+SizeNames names_for(const Model& model) {
+  std::set<std::string> taken;
+  for_each_graph(*model.graph, [&](const Graph& graph) {
+    for_each_value(graph, [&](const Value& value) {
+      if (value.stored.type && (is_given(model, value) || declaration_says_more(value)))
+        add_symbols(*value.stored.type, taken);
     });
-    for (const Value* output : model.graph->outputs()) adopt_names(*output);
-  }
-
-  std::string name_of(const Dim& symbol) {
-    if (symbol.symbol_name()) return *symbol.symbol_name();
-    std::string& name = names_[to_text(symbol)];
-    while (name.empty()) {
-      const std::string next = text_of(unknown_prefix, count_++);
-      if (!taken_.contains(next)) name = next;
-    }
-    return name;
-  }
-
-  Dim spelled(const Dim& size) {
-    return size.substitute([&](const Dim& symbol) {
-      return Dim::symbol(symbol == size ? name_of(symbol) : as_operand(name_of(symbol)));
-    });
-  }
-
- private:
-  // A size that an output calls "boxes" has that name everywhere.
-  void adopt_names(const Value& output) {
-    for (int64_t axis = 0; axis < output.rank().value_or(0); ++axis) {
-      const Dim& size = (*output.shape())[axis];
-      const Dim declared = declared_size(output, axis);
-      if (!declared.symbol_name()) continue;
+  });
+  SizeNames names(unknown_prefix, std::move(taken));
+  for (const Value* output : model.graph->outputs()) {
+    for (int64_t axis = 0; axis < output->rank().value_or(0); ++axis) {
+      const Dim& size = (*output->shape())[axis];
+      const Dim declared = declared_size(*output, axis);
       size.for_each_symbol([&](const Dim& symbol) {
-        if (symbol != size || symbol.symbol_name() || names_.contains(to_text(symbol))) return;
-        if (taken_.insert(*declared.symbol_name()).second) names_[to_text(symbol)] = *declared.symbol_name();
+        if (symbol == size && declared.symbol_name()) names.propose(symbol, *declared.symbol_name());
       });
     }
   }
-
-  std::set<std::string> taken_;
-  // By the text of the anonymous symbol.
-  std::map<std::string, std::string> names_;
-  int64_t count_ = 0;
-};
+  return names;
+}
 
 // Puts the facts in the place of the declarations, and tallies what they leave unknown.
 class Annotator {
  public:
-  Annotator(Model& model, ShapesReport& report) : model_(model), report_(report), names_(model) {
+  Annotator(Model& model, ShapesReport& report) : model_(model), report_(report), names_(names_for(model)) {
     for (const Value* input : model.graph->inputs()) add_symbols(input->type(), input_symbols_);
   }
 
@@ -130,6 +98,13 @@ class Annotator {
   }
 
  private:
+  Dim spelled(const Dim& size) {
+    return size.substitute([&](const Dim& symbol) {
+      const std::string name = names_.name_of(symbol);
+      return Dim::symbol(symbol == size ? name : as_operand(name));
+    });
+  }
+
   bool is_unknown(const Dim& symbol) const {
     return !symbol.symbol_name() || !input_symbols_.contains(*symbol.symbol_name());
   }
@@ -150,34 +125,31 @@ class Annotator {
     };
     const auto hands_it_on = [](const Value* input) { return input && lacks_rank(input->type()); };
     if (lacks_rank(value.type()) && (!node || std::ranges::none_of(node->inputs(), hands_it_on))) add("");
-    for (const Dim& size : value.type().shape.value_or(Dims{})) {
+    for_each_size(value.type(), [&](const Dim& size) {
       for (const std::string& symbol : unknowns_in(size)) {
         if (origin_positions_.emplace(symbol, report_.origins.size()).second) add(symbol);
       }
-    }
+    });
   }
 
   void tally(const Value& value) {
     report_.values.push_back({value.name, value.stored.type.value_or(Type{})});
     report_.unknown_ranks += lacks_rank(value.type());
-    for (const Dim& size : value.type().shape.value_or(Dims{})) {
+    for_each_size(value.type(), [&](const Dim& size) {
       const std::set<std::string> unknowns = unknowns_in(size);
       ++report_.sizes;
-      report_.unknown_sizes += !unknowns.empty();
+      report_.unknown_sizes += !size.is_known() || !unknowns.empty();
       for (const std::string& symbol : unknowns) ++report_.origins[origin_positions_.at(symbol)].sizes;
-    }
+    });
   }
 
-  // `is_interface` holds for the inputs and outputs of a graph. They keep what inference cannot better.
+  // `is_interface` holds for the inputs and outputs of a graph.
   void declare(const Value& value, bool is_interface) {
-    if (is_given(model_, value)) return;
+    if (is_given(model_, value) || declaration_says_more(value)) return;
     Value::Stored& stored = model_.graph->edit(value).stored;
-    Type type = map_sizes(value.type(), [&](const Dim& size) { return names_.spelled(size); });
-    if (is_interface && stored.type && has_element_type(*stored.type)) {
-      const bool says_less = !has_element_type(type) || lacks_rank(type) || type.kind != stored.type->kind;
-      if (says_less && !conflict(type, *stored.type)) return;
-      if (!value.graph().owner()) keep_declared_sizes(value, type);
-    }
+    Type type = map_sizes(value.type(), [&](const Dim& size) { return spelled(size); });
+    if (stored.type && type.content) type = with_declared_item_sizes(type, *stored.type);
+    if (is_interface && !value.graph().owner()) keep_declared_sizes(value, type);
     // The saved TypeProto would fill the gaps with stale sizes.
     if (!type.shape) stored.type_proto.clear();
     if (has_element_type(type)) {
@@ -210,6 +182,7 @@ ShapesReport infer_shapes(Model& model, const CommonOptions& options) {
   InputSpec inputs = read_inputs(model, options.inputs, report.notes);
   fix_sizes(model, inputs);
   infer_and_check(model, report.notes);
+  note_disputed_sizes(*model.graph, report.notes);
   Annotator(model, report).annotate(*model.graph);
   return report;
 }

@@ -25,7 +25,7 @@ struct ShapesReport {
 
   // Of all nodes, those of a subgraph before those of the node that holds it.
   std::vector<Result> values;
-  // Of the tensors among those. A size is unknown unless it follows from the inputs' named sizes.
+  // Of the tensors in those. A size is unknown unless it follows from the inputs' named sizes.
   int64_t sizes = 0, unknown_sizes = 0, unknown_ranks = 0;
   std::vector<Origin> origins;
   std::optional<SavedModel> saved;

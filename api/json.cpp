@@ -50,6 +50,11 @@ Json renaming_json(const Renaming& renaming) {
   };
   Json json{{"values", map_of("value", renaming.values)}, {"nodes", map_of("node", renaming.nodes)}};
   json["shadowed"] = std::move(shadowed);
+  json["unnamed_nodes"] = Json::array();
+  for (size_t position = 0; position < renaming.nodes.size(); ++position) {
+    const auto& [old_name, new_name] = renaming.nodes[position];
+    if (old_name.empty()) json["unnamed_nodes"].push_back({{"position", position}, {"new", new_name}});
+  }
   return json;
 }
 

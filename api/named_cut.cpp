@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "interpreter/step.h"
 #include "ir/spelling.h"
 #include "ir/traversal.h"
 
@@ -20,13 +21,6 @@ std::string names_of(const Values& values) {
     if (!value->name.empty()) names.push_back(quote(value->name));
   }
   return join(names, ", ");
-}
-
-// The node's inputs and what its bodies capture.
-Values operands_of(const Node& node) {
-  Values operands = captures(node);
-  std::ranges::copy_if(node.inputs(), std::back_inserter(operands), std::identity());
-  return operands;
 }
 
 class Finder {
@@ -99,7 +93,7 @@ Values bypasses(const Cut& cut, const Reach& reach) {
   ValueSet inside(cut.inputs.begin(), cut.inputs.end()), outside(reach.missing.begin(), reach.missing.end());
   Values crossing;
   for (const Node* node : reach.nodes) {
-    const Values operands = operands_of(*node);
+    const Values operands = Step::operands_of(*node);
     const auto reads = [&](const ValueSet& side) {
       return std::ranges::any_of(operands, [&](const Value* value) { return side.contains(value); });
     };

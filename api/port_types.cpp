@@ -7,6 +7,7 @@
 #include "ir/clone.h"
 #include "ir/cut.h"
 #include "ir/traversal.h"
+#include "verify/size_search.h"
 #include "verify/verify.h"
 
 namespace onnxhone::api {
@@ -25,12 +26,34 @@ Type completed(Type known, const Type& other) {
   return known;
 }
 
+// A size of 1 is a special case: a Squeeze without axes drops it. So open sizes are larger, if the model runs
+// so.
+std::vector<NamedDatum> probe_inputs(const Model& model, const InputSpec& inputs,
+                                     const onnxhone::RunOptions& options) {
+  try {
+    SizeSearch search(model, inputs);
+    const Sizes sizes = search.choose({.variant = 1, .checked = true});
+    InputSpec larger = inputs;
+    for (size_t i = 0; i < model.graph->inputs().size(); ++i) {
+      const Value& input = *model.graph->inputs()[i];
+      if (input.initializer() || std::ranges::count(inputs.feeds, input.name, &NamedDatum::name) > 0)
+        continue;
+      const Type type =
+          map_sizes(search.input_type(i), [&](const Dim& size) { return bind_sizes(size, sizes); });
+      if (const std::optional<Shape> shape = type.static_shape()) larger.shapes.emplace(input.name, *shape);
+    }
+    return generate_inputs(model, larger, options);
+  } catch (const Error&) {
+    return generate_inputs(model, inputs, options);
+  }
+}
+
 // The types of the named values in one run, with their sizes open.
 std::vector<Type> observe_types(const Model& model, const Strings& names, const InputSpec& inputs,
                                 int threads) {
   const onnxhone::RunOptions options{
       .threads = threads, .seed = inputs.seed, .limits = default_verify_limits};
-  const std::vector<NamedDatum> feeds = generate_inputs(model, inputs, options);
+  const std::vector<NamedDatum> feeds = probe_inputs(model, inputs, options);
   const Model probe = clone(model);
   std::unordered_map<std::string_view, const Value*> values;
   for_each_value(*probe.graph, [&](const Value& value) { values.emplace(value.name, &value); });
@@ -75,6 +98,12 @@ std::string complete_types(const Model& model, const Values& values, const Input
     for (size_t i = 0; i < open.size(); ++i) types[open[i]] = completed(types[open[i]], seen[i]);
     notes.push_back(text_of("The ranks of these values are from one run, and other inputs may give others: ",
                             some_of(names), "."));
+    for (const int64_t i : open) {
+      const Type declared = values[i]->stored.type.value_or(Type{});
+      if (!conflict(declared, types[i])) continue;
+      notes.push_back(text_of(quote(values[i]->name), " is declared as ", declared, ", but is written as ",
+                              types[i], ", which that run gave."));
+    }
     return "";
   } catch (const Error& error) {
     for (const int64_t i : open) types[i] = completed(types[i], values[i]->stored.type.value_or(Type{}));

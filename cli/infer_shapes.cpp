@@ -40,11 +40,8 @@ class InferShapes : public Command {
     std::vector<Option> options{required_path("MODEL", "The model whose shapes to infer", model_),
                                 required_path("-o,--output", "Where to write the result", output_),
                                 external_data_flag(save_options_)};
-    for (Option& option : with_common_options({}, options_)) {
-      option.group = "Sizes";
-      if (option.names == "--dim" || option.names == "--input-shape") options.push_back(std::move(option));
-    }
-    return {"infer-shapes", "Write the type and shape of every value", epilogue, std::move(options)};
+    return {"infer-shapes", "Write the type and shape of every value", epilogue,
+            with_size_options(std::move(options), options_)};
   }
 
   std::vector<std::string> paths() const override { return {model_, output_, output_ + ".data"}; }

@@ -135,11 +135,19 @@ std::string figure_table(const Models& models) {
   return table.text();
 }
 
+// --dim takes only the names that the model gives, and not one such as x[0].
+std::string_view size_flags(const Inspection& model) {
+  const auto has_unnamed_size = [](const Inspection::Port& input) {
+    return input.type.shape && !std::ranges::all_of(*input.type.shape, &Dim::is_known);
+  };
+  return std::ranges::any_of(model.inputs, has_unnamed_size) ? "--input-shape" : "--dim or --input-shape";
+}
+
 std::string remarks(const Inspection& model) {
   std::string text;
   const auto say = [&](const auto&... parts) { text += printable(text_of(parts...)) + '\n'; };
   if (!model.assumed_sizes.empty())
-    say("The figures assume ", listed(model.assumed_sizes, "="), ". Set sizes with --dim or --input-shape.");
+    say("The figures assume ", listed(model.assumed_sizes, "="), ". Set sizes with ", size_flags(model), ".");
   if (!model.multiply_adds_formula.empty()) say("multiply-adds = ", model.multiply_adds_formula);
   for (const std::string& reason : model.lower_bound_reasons) say("lower bound: ", reason);
   for (const std::string& conflict : model.conflicts) say("conflict: ", conflict);
@@ -164,11 +172,8 @@ class Inspect : public Command {
   Usage usage() override {
     std::vector<Option> options{required_path("MODEL", "The model to describe", model_),
                                 {"OTHER", "PATH", "A model to show beside it", store_path(other_)}};
-    for (Option& option : with_common_options({}, options_)) {
-      option.group = "Sizes";
-      if (option.names == "--dim" || option.names == "--input-shape") options.push_back(std::move(option));
-    }
-    return {"inspect", "Describe a model and its costs, or compare two", epilogue, std::move(options)};
+    return {"inspect", "Describe a model and its costs, or compare two", epilogue,
+            with_size_options(std::move(options), options_)};
   }
 
   Strings paths() const override { return other_.empty() ? Strings{model_} : Strings{model_, other_}; }

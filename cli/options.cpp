@@ -132,6 +132,14 @@ std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOpti
   return own;
 }
 
+std::vector<Option> with_size_options(std::vector<Option> own, api::CommonOptions& options) {
+  for (Option& option : input_options(options.inputs)) {
+    option.group = "Sizes";
+    if (option.names == "--dim" || option.names == "--input-shape") own.push_back(std::move(option));
+  }
+  return own;
+}
+
 void add_with_contents(std::vector<std::string>& paths, const std::string& input) {
   paths.push_back(input);
   std::error_code not_a_folder;

@@ -26,6 +26,8 @@ Option required_path(std::string names, std::string help, std::string& path);
 
 // `own`, then the options of every command that runs a model.
 std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOptions& options);
+// `own`, then --dim and --input-shape, for a command that runs nothing.
+std::vector<Option> with_size_options(std::vector<Option> own, api::CommonOptions& options);
 // `own`, then the files that those options name.
 std::vector<std::string> with_input_paths(std::vector<std::string> own, const api::CommonOptions& options);
 // Adds an input and, if it is a folder, all that it holds.

@@ -1,5 +1,6 @@
 #include "interpreter/annotate.h"
 
+#include "interpreter/disputed_sizes.h"
 #include "ir/traversal.h"
 
 namespace onnxhone {
@@ -22,18 +23,31 @@ void store_output_type(Value& output) {
   }
 }
 
+// Even the rank may differ, as after a Squeeze, so only an output has one.
+void store_disputed_type(Value& value) {
+  std::optional<Type>& declared = value.stored.type;
+  if (value.is_output() && declared && can_be_stored(*declared)) return;
+  Type type = map_sizes(value.type(), [](const Dim&) { return Dim::unknown(); });
+  if (!value.is_output()) type.shape.reset();
+  declared = can_be_stored(type) ? std::optional(type) : std::nullopt;
+  value.stored.type_proto.clear();
+}
+
 }  // namespace
 
 void store_inferred_types(Model& model) {
+  const std::unordered_set<const Value*> disputed = disputed_values(*model.graph);
   for_each_graph(*model.graph, [&](const Graph& graph) {
     for_each_value(graph, [&](const Value& found) {
       Value& value = model.graph->edit(found);
       if (value.is_input()) return;
+      const bool is_guess = value.producer() && !value.producer()->schema().is_defined() && value.stored.type;
+      if (disputed.contains(&value) && !is_guess) return store_disputed_type(value);
       if (value.is_output()) return store_output_type(value);
       // An initializer tells its own type, and a guess at an unknown operator's results is all that we have.
       const bool worth_storing =
           value.producer() ? can_be_stored(value.type()) : !value.stored.info_extras.empty();
-      if (value.producer() && !value.producer()->schema().is_defined() && value.stored.type) return;
+      if (is_guess) return;
       value.stored.type = worth_storing ? std::optional(value.type()) : std::nullopt;
       if (!value.shape()) value.stored.type_proto.clear();
     });

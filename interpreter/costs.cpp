@@ -3,6 +3,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "interpreter/branches.h"
 #include "interpreter/semantics.h"
 #include "ir/traversal.h"
 #include "kernels/control/trips.h"
@@ -151,17 +152,12 @@ CostCounter::Work CostCounter::work_of_body(const Graph& body) {
 }
 
 CostCounter::Work CostCounter::work_of_branches(const Node& node) {
-  const Graph &then_branch = node.body("then_branch"), &else_branch = node.body("else_branch");
-  if (const std::optional<Dims> condition = elements_of(node.input(0).fact);
-      condition && condition->size() == 1) {
-    if (condition->front() == 0) return work_of_body(else_branch);
-    if (differ(condition->front(), 0)) return work_of_body(then_branch);
-  }
+  if (const Graph* taken = taken_branch(node)) return work_of_body(*taken);
   const auto smaller = [&](const Tally& a, const Tally& b) {
     Tally least = a.amount == b.amount ? Tally() : gap("an If counts as its cheaper branch");
     return least += {min(a.amount, b.amount), a.is_lower_bound || b.is_lower_bound};
   };
-  const Work first = work_of_body(then_branch), second = work_of_body(else_branch);
+  const Work first = work_of_body(node.body("then_branch")), second = work_of_body(node.body("else_branch"));
   return {smaller(first.multiply_adds, second.multiply_adds), smaller(first.peak_bytes, second.peak_bytes)};
 }
 

@@ -121,7 +121,7 @@ def test_stale_declarations_are_replaced(onnxhone):
         "x": "float[N,4]",
         "s": "int64[K]",
         "a": "float[N,4]",
-        "b": "float",
+        "b": "float[9,9]",  # Its rank is unknown, so nothing shows this to be stale.
         "w": "seq(float[N,4])",
         "y": "float[N,4]",
     }
@@ -249,3 +249,107 @@ def test_the_benchmark_finds_wrong_and_unknown_sizes():
     assert shapes.count_unknown(right, real, {"N"}) == 4
     for wrong in ({"a": ["N", 7]}, {"a": [3]}, {"a": [3, "unknown_0"], "b": ["unknown_0", 2]}):
         assert len(list(shapes.wrong_shapes(wrong, real, {"N": 6}))) == 1
+
+
+# What the other commands make of the declared types is checked with the same readers.
+FILES = ("model.onnx", "-o", "out.onnx")
+SQUEEZE = "g (float[{0},4] x) => (float[?,?] y) <float[{1}] a> {{ a = Squeeze(x) y = Neg(a) }}"
+POOL = """g (float[N,1,{}] x) => (float[N,1,{}] y) {{ before = Neg(x)
+    a = {}<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(before) y = Relu(a) }}"""
+cutters = pytest.mark.parametrize("command", ["extract", "expose"])
+
+
+def written(onnxhone, command, *flags):
+    """The notes and the declarations of a result that passes the checker."""
+    report = onnxhone.report(command, *FILES, *flags)
+    onnx.checker.check_model("out.onnx", full_check=True)
+    return " ".join(report["notes"]), declarations("out.onnx")
+
+
+@pytest.mark.parametrize("batch", ["N", "?"])
+@pytest.mark.parametrize("command", [("extract", "--from", "a"), ("expose",)])
+def test_a_rank_is_probed_with_sizes_above_one(onnxhone, command, batch):
+    onnxhone.save(SQUEEZE.format(batch, "N,4"))
+    notes, types = written(onnxhone, *command)
+    assert types["a"] == "float[?,?]"
+    assert "is declared as" not in notes
+
+
+def test_a_probe_that_contradicts_a_declaration_says_so(onnxhone):
+    onnxhone.save(SQUEEZE.format("N", "4"))
+    notes, types = written(onnxhone, "extract", "--from", "a")
+    assert types["a"] == "float[?,?]"
+    assert '"a" is declared as float32[4]' in notes
+
+
+def test_a_part_with_a_conflict_is_refused_but_one_beside_it_is_not(onnxhone):
+    onnxhone.save("""g (float[N,3] x, float[4,3] z) => (float[4,3] y) <float[4,3] a> {
+        first = Neg(x) [bad] a = Add(first, z) y = Relu(a) }""")
+    assert '"bad"' in onnxhone.refusal("extract", *FILES, "--dim", "N=2")
+    assert written(onnxhone, "extract", "--dim", "N=2", "--to", "first")[1]["first"] == "float[2,3]"
+    assert written(onnxhone, "extract", "--dim", "N=2", "--from", "a")[1]["a"] == "float[4,3]"
+
+
+@cutters
+@pytest.mark.parametrize("stale", ["1", '"2*N"'])
+def test_stale_declarations_are_refreshed(onnxhone, command, stale):
+    onnxhone.save(f"""g (float[N] x) => (float[?] y) <float[{stale}] a> {{
+        a = Concat<axis = 0>(x, x) y = Neg(a) }}""")
+    assert written(onnxhone, command, "--dim", "N=3")[1]["a"] == "float[6]"
+
+
+@cutters
+@pytest.mark.parametrize("condition", ["c", "never"])
+def test_stale_declarations_in_a_branch_are_refreshed(onnxhone, command, condition):
+    onnxhone.save(f"""g (float[N] x, bool c) => (float[?] y) <bool never = {{0}}> {{ y = If({condition}) <
+        then_branch = t () => (float[3] r) <float[3] q> {{ q = Neg(x) r = Abs(q) }},
+        else_branch = e () => (float[?] s) {{ s = Relu(x) }}> }}""")
+    _, types = written(onnxhone, command, "--dim", "N=2")
+    assert (types["q"], types["r"]) == ("float[2]", "float[2]")
+
+
+def test_a_declaration_that_cannot_be_derived_stays_but_is_not_relied_on(onnxhone):
+    graph = """g (float[N,4] x) => (int64[2] y) <float[N,4] e> {
+        d = custom.Foo(x) e = Neg(d) f = Abs(e) y = Shape(f) }"""
+    _, types = infer(onnxhone, graph, loads=False)
+    assert types["e"] == "float[N,4]"
+    assert "f" not in types
+    assert infer(onnxhone, None, "--dim", "N=2", loads=False)[1]["e"] == "float[2,4]"
+    onnxhone("optimize", "out.onnx", "-o", "optimized.onnx", "--no-verify")
+    assert "Shape" in [node.op_type for node in onnx.load("optimized.onnx").graph.node]
+
+
+def test_the_body_of_an_unknown_operator_is_inferred_from_its_inputs(onnxhone):
+    graph = """g (float[2] x) => (float[2] y) { y = custom.Foo(x) <
+        body = b (float[3,1] i) => (float[?,?] r) { q = Add(x, i) r = Neg(q) }> }"""
+    _, types = infer(onnxhone, graph, loads=False)
+    assert [types[name] for name in "iqr"] == ["float[3,1]", "float[3,2]", "float[3,2]"]
+
+
+def test_a_sequence_keeps_the_item_sizes_that_are_unknown(onnxhone):
+    graph = "g (float[N,4] x, float[M,4] z) => (seq(float[rows,columns]) s) { s = SequenceConstruct(x, z) }"
+    report, types = infer(onnxhone, graph)
+    assert (types["s"], report["sizes"], report["unknown_sizes"]) == ("seq(float[rows,4])", 2, 1)
+
+
+@pytest.mark.parametrize("pool", ["MaxPool", "AveragePool"])
+@pytest.mark.parametrize("declared", ["A", "3"])
+@pytest.mark.parametrize("flags", [(), ("--dim", "N=2")])
+def test_optimize_declares_no_size_that_the_checker_disputes(onnxhone, pool, declared, flags):
+    onnxhone.save(POOL.format(3, declared, pool))
+    onnx.checker.check_model("model.onnx", full_check=True)
+    _, types = written(onnxhone, "optimize", *flags)
+    assert types["before"].endswith(",1,3]")
+    assert types["y"].endswith(f",1,{declared}]")
+
+
+def test_optimize_declares_the_sizes_of_other_pools(onnxhone):
+    onnxhone.save(POOL.format(4, "A", "AveragePool"))
+    assert written(onnxhone, "optimize")[1]["a"] == "float[N,1,3]"
+
+
+@pytest.mark.parametrize("command", ["extract", "expose", "infer-shapes"])
+@pytest.mark.parametrize(("size", "is_disputed"), [(3, True), (4, False)])
+def test_the_other_tools_note_a_disputed_size(onnxhone, command, size, is_disputed):
+    onnxhone.save(POOL.format(size, "A", "MaxPool"))
+    assert any("one more window" in note for note in onnxhone.report(command, *FILES)["notes"]) == is_disputed

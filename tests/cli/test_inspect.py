@@ -248,3 +248,9 @@ def test_describes_a_model_whose_data_is_missing(onnxhone):
     )
     assert '"large.data" is missing' in report["notes"][0]
     assert "is missing" in onnxhone.refusal("ops", "large.onnx")
+
+
+@pytest.mark.parametrize(("size", "flags"), [("N", "--dim or --input-shape"), ("?", "--input-shape")])
+def test_only_a_named_size_is_said_to_take_dim(onnxhone, size, flags):
+    onnxhone.save(f"g (float[{size}] x) => (float[?] y) {{ y = Relu(x) }}")
+    assert f"Set sizes with {flags}." in onnxhone("inspect", "model.onnx").stdout

@@ -225,3 +225,12 @@ def test_weights_of_old_subgraphs_are_named_as_the_nodes_that_they_become(onnxho
         "Constant_0:  -> Constant_0_out0",
         "Add_1: Constant_0_out0 Add_0_param0 -> Add_1_out0",
     ]
+
+
+def test_unnamed_nodes_are_listed_by_position(onnxhone):
+    onnxhone.save("""g (float[2] x, bool c) => (float[2] y) { [first] a = Relu(x)
+        b = If(c) <then_branch = t () => (float[2] p) { p = Neg(a) },
+                   else_branch = e () => (float[2] q) { [inner] q = Abs(a) }> y = Exp(b) }""")
+    report = onnxhone.report("rename", "model.onnx", "-o", "out.onnx")
+    listed = [(node["position"], node["new"]) for node in report["unnamed_nodes"]]
+    assert listed == [(1, "If_0"), (2, "Exp_0"), (3, "Neg_0")]

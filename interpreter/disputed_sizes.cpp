@@ -1,0 +1,52 @@
+#include "interpreter/disputed_sizes.h"
+
+#include "kernels/linear/window.h"
+
+namespace onnxhone {
+namespace {
+
+using ValueSet = std::unordered_set<const Value*>;
+
+constexpr int64_t agreeing_opset = 22;
+
+void spread(const Graph& graph, ValueSet& disputed) {
+  const auto has_any = [&](const Values& values) {
+    return std::ranges::any_of(values, [&](const Value* value) { return disputed.contains(value); });
+  };
+  for (const Node& node : graph.nodes()) {
+    const bool reads_one = has_any(node.inputs());
+    bool makes_one = reads_one || has_disputed_size(node);
+    for (const Graph* body : node.bodies()) {
+      if (reads_one) disputed.insert(body->inputs().begin(), body->inputs().end());
+      spread(*body, disputed);
+      makes_one |= has_any(body->outputs());
+    }
+    if (makes_one) disputed.insert(node.outputs().begin(), node.outputs().end());
+  }
+}
+
+}  // namespace
+
+bool has_disputed_size(const Node& node) {
+  const bool is_pool = node.is(Op::MaxPool) || node.is(Op::AveragePool) || node.is(Op::LpPool);
+  if (!is_pool || node.graph().opsets().version() >= agreeing_opset) return false;
+  const Dims *input = node.input(0).shape(), *result = node.output(0).shape();
+  if (!input || !result || !node.flag("ceil_mode")) return false;
+  // Automatic pads leave no window overhanging, unless the stride is longer than the kernel.
+  const Window window = explicit_window(node).value_or(read_window(node));
+  for (int64_t i = 0; i < window.rank(); ++i) {
+    const Dim padded = input->at(i + 2) + (window.pads[i] + window.pads[i + window.rank()]);
+    const int64_t span = (window.kernel[i] - 1) * window.dilations[i] + 1;
+    if (padded.is_constant() && ceil_div(padded - span, window.strides[i]) + 1 != result->at(i + 2))
+      return true;
+  }
+  return false;
+}
+
+ValueSet disputed_values(const Graph& graph) {
+  ValueSet disputed;
+  spread(graph, disputed);
+  return disputed;
+}
+
+}  // namespace onnxhone
