@@ -26,26 +26,39 @@ Type completed(Type known, const Type& other) {
   return known;
 }
 
-// A size of 1 is a special case: a Squeeze without axes drops it. So open sizes are larger, if the model runs
-// so.
+Type with_open_sizes(const Datum& datum) {
+  return map_sizes(type_of(datum), [](const Dim&) { return Dim::unknown(); });
+}
+
+// `inputs`, with a shape for each input that is to be generated, in which no open size is 1.
+InputSpec with_larger_sizes(const Model& model, InputSpec inputs) {
+  SizeSearch search(model, inputs);
+  const Sizes sizes = search.choose({.variant = 1, .checked = true});
+  for (size_t i = 0; i < model.graph->inputs().size(); ++i) {
+    const Value& input = *model.graph->inputs()[i];
+    if (input.initializer() || std::ranges::count(inputs.feeds, input.name, &NamedDatum::name) > 0) continue;
+    const Type type =
+        map_sizes(search.input_type(i), [&](const Dim& size) { return bind_sizes(size, sizes); });
+    if (const std::optional<Shape> shape = type.static_shape()) inputs.shapes.emplace(input.name, *shape);
+  }
+  return inputs;
+}
+
+// A size of 1 is a special case: a Squeeze without axes drops it. So open sizes are larger, unless the model
+// then fails or gives its outputs other ranks than it declares.
 std::vector<NamedDatum> probe_inputs(const Model& model, const InputSpec& inputs,
                                      const onnxhone::RunOptions& options) {
+  const auto is_as_declared = [](const Datum& result, const Value* output) {
+    return !conflict(with_open_sizes(result), output->stored.type.value_or(Type{}));
+  };
   try {
-    SizeSearch search(model, inputs);
-    const Sizes sizes = search.choose({.variant = 1, .checked = true});
-    InputSpec larger = inputs;
-    for (size_t i = 0; i < model.graph->inputs().size(); ++i) {
-      const Value& input = *model.graph->inputs()[i];
-      if (input.initializer() || std::ranges::count(inputs.feeds, input.name, &NamedDatum::name) > 0)
-        continue;
-      const Type type =
-          map_sizes(search.input_type(i), [&](const Dim& size) { return bind_sizes(size, sizes); });
-      if (const std::optional<Shape> shape = type.static_shape()) larger.shapes.emplace(input.name, *shape);
-    }
-    return generate_inputs(model, larger, options);
+    std::vector<NamedDatum> feeds = generate_inputs(model, with_larger_sizes(model, inputs), options);
+    const std::vector<Datum> results = Interpreter(model, options).run(feeds);
+    if (std::ranges::equal(results, model.graph->outputs(), is_as_declared)) return feeds;
   } catch (const Error&) {
     return generate_inputs(model, inputs, options);
   }
+  return generate_inputs(model, inputs, options);
 }
 
 // The types of the named values in one run, with their sizes open.
@@ -61,8 +74,7 @@ std::vector<Type> observe_types(const Model& model, const Strings& names, const 
   for (const std::string& name : names) wanted.push_back(values.at(name));
   probe.graph->set_outputs(wanted);
   std::vector<Type> types;
-  for (const Datum& datum : Interpreter(probe, options).run(feeds))
-    types.push_back(map_sizes(type_of(datum), [](const Dim&) { return Dim::unknown(); }));
+  for (const Datum& datum : Interpreter(probe, options).run(feeds)) types.push_back(with_open_sizes(datum));
   return types;
 }
 

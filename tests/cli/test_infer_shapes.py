@@ -275,6 +275,11 @@ def test_a_rank_is_probed_with_sizes_above_one(onnxhone, command, batch):
     assert "is declared as" not in notes
 
 
+def test_a_model_whose_output_needs_a_size_of_one_is_probed_with_it(onnxhone):
+    onnxhone.save("g (float[N,4] x) => (float[4] y) { a = Squeeze(x) y = Neg(a) }")
+    assert written(onnxhone, "expose")[1]["a"] == "float[?]"
+
+
 def test_a_probe_that_contradicts_a_declaration_says_so(onnxhone):
     onnxhone.save(SQUEEZE.format("N", "4"))
     notes, types = written(onnxhone, "extract", "--from", "a")

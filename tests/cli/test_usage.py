@@ -91,7 +91,8 @@ def test_examples_in_the_help_work(onnxhone, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_manual_has_every_flag_and_key(onnxhone, name):
     flags = re.findall(r"--[a-z-]+", onnxhone(name, "--help").stdout)
-    keys = onnxhone.report(*COMMANDS[name], "model.onnx") if name in COMMANDS else onnxhone.report(name)
+    command = {**COMMANDS, "inspect": ["inspect"]}.get(name)
+    keys = onnxhone.report(*command, "model.onnx") if command else onnxhone.report(name)
     assert [word for word in [*flags, *keys] if not re.search(rf"[` ]{word}[` ]", MANUAL)] == []
 
 
