@@ -82,8 +82,13 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
     return {Finding::Kind::misfit, "the original overflows"};
   }
   Follower follower(decisions, tolerance_);
-  if (!attempt("candidate", Finding::Kind::differs, [&] { theirs = run_candidate(draw, follower); }))
+  if (!attempt("candidate", Finding::Kind::differs, [&] { theirs = run_candidate(draw, follower); })) {
+    if (finding.kind == Finding::Kind::differs && draw.is_empty && options_.assumes_tame_values) {
+      finding.kind = Finding::Kind::misfit;
+      has_excused_empty_ = true;
+    }
     return finding;
+  }
   if (unpaired_step_.empty()) unpaired_step_ = follower.first_unpaired();
 
   std::vector<Checkpoint> checkpoints;
@@ -274,6 +279,7 @@ Strings Judge::notes() const {
         "The models differ on inputs where values are not finite, or do not fit in int32. The profile allows "
         "that.");
   }
+  if (has_excused_empty_) notes.emplace_back("The result fails on empty inputs. The profile allows that.");
   if (!noisy_value_.empty()) {
     notes.push_back(text_of("Rounding alone changes ", noisy_value_,
                             " so much that a fault could hide in it. Real inputs (--inputs) may do better."));

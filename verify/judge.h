@@ -88,7 +88,7 @@ class Judge {
   std::map<std::string, std::string> wrong_probes_;
   Branches branches_;
   std::string unpaired_step_, noisy_value_;
-  bool has_excused_ = false;
+  bool has_excused_ = false, has_excused_empty_ = false;
 };
 
 }  // namespace onnxhone

@@ -35,7 +35,9 @@ void batch_normalization_shape(ShapeCall& call) {
             ", so ", quote(call.node().schema().inputs[i].name), " must have the shape ", expected, ", not ",
             call.shape(i));
   }
-  call.set_shape(0, x);
+  Dims y = x;
+  if (y.size() > 1 && call.shape(scale_input)[0].is_constant()) y[1] = call.shape(scale_input)[0];
+  call.set_shape(0, std::move(y));
   for (int i = 1; i < call.node().output_count(); ++i) call.set_shape(i, call.shape(mean_input));
 }
 

@@ -64,3 +64,21 @@ def test_second_run_keeps_the_bytes_where_a_bound_on_a_size_is_lost(onnxhone):
     assert onnxhone.report(*NPU, "--no-verify")["ops_after"]["Flatten"] == 1
     onnxhone("optimize", "out.onnx", "-o", "again.onnx", "--profile", "npu", "--no-verify")
     assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()
+
+
+def test_reshape_may_fail_on_an_empty_batch(onnxhone):
+    onnxhone.save("g (float[N,S] x) => (float[N,1,S] y) <int64[1] axes = {1}> { y = Unsqueeze(x, axes) }")
+    report = onnxhone.report(*NPU)
+    assert (report["ops_after"], report["verdict"], report["repairs"]) == ({"Reshape": 1}, "equal", [])
+    assert "The result fails on empty inputs. The profile allows that." in report["notes"]
+
+
+def test_second_run_keeps_the_bytes_where_a_split_showed_a_size(onnxhone):
+    onnxhone.save("""
+    g (float[N,3] x) => (float[?,3] y) <int64[2] sizes = {1, 1}> {
+      a, b = Split(x, sizes)
+      y = Concat<axis = 0>(b, a)
+    }""")
+    assert onnxhone.report(*NPU, "--no-verify")["ops_after"]["Slice"] == 2
+    onnxhone("optimize", "out.onnx", "-o", "again.onnx", "--profile", "npu", "--no-verify")
+    assert Path("again.onnx").read_bytes() == Path("out.onnx").read_bytes()

@@ -5,7 +5,6 @@
 #include "optimizer/match.h"
 #include "optimizer/rules/npu/family.h"
 #include "optimizer/rules/npu/scaling.h"
-#include "optimizer/rules/weights/layer.h"
 
 namespace onnxhone {
 namespace {
@@ -24,9 +23,8 @@ std::string_view step_obstacle(const Node& node, const WithConstant& operands) {
   }
   if (!step || !step->runs_along(1)) return "the constant varies within a channel";
   if (!channel_count(x)) return "the number of channels is not known, or is 0";
-  // Two such steps would be merged, and then cancel.
-  if (leaves_no_fraction(step->shift, x.element_type()))
-    return "the constant is so large that it rounds the result";
+  // The Div would be folded into the new layer.
+  if (carries_exact_quotient(node)) return "it passes on a quotient that is rounded or compared";
   return node.is(Op::Div) ? reciprocal_obstacle(node) : "";
 }
 
@@ -87,19 +85,19 @@ Rules npu_channel_step_rules() {
        "x + c, x - c, c - x, x * c or x / c, with c per channel -> BatchNormalization(x), from rank 3",
        {Add, Sub, Mul, Div},
        step_to_normalization,
-       lowering(0),
+       lowering(11 - 11),
        Accuracy::rounding},
       {"step-to-gemm",
        "the same for a matrix -> Gemm(x, diagonal, bias), or BatchNormalization(x) for over 1024 columns",
        {Add, Sub, Mul, Div},
        step_to_gemm,
-       lowering(1),
+       lowering(12 - 11),
        Accuracy::rounding},
       {"conv-to-normalization",
        "a depthwise Conv with a kernel of one element -> BatchNormalization",
        {Conv},
        conv_to_normalization,
-       lowering(4),
+       lowering(15 - 11),
        Accuracy::rounding},
   };
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Outcome unknown_rank = declined("the rank of the input is not known");
 constexpr Outcome no_constant_shape =
-    declined("no constant shape, with 0 and one -1, is right for all values of the unknown sizes");
+    declined("no constant shape, with 0 and one -1, is right for all inputs that are not empty");
 
 const Value& sliced(Patch& patch, const Value& x, int64_t axis, int64_t start, int64_t end) {
   return patch.add(Op::Slice, {x}, {{"starts", Ints{start}}, {"ends", Ints{end}}, {"axes", Ints{axis}}});
@@ -20,13 +20,40 @@ const Value& sliced(Patch& patch, const Value& x, int64_t axis, int64_t start, i
 // Of a tensor of rank 1 or more.
 Dims flattened(const Dims& shape) { return {shape.front(), product(std::span(shape).subspan(1))}; }
 
-// A Reshape by a constant, or null. The Flatten of rule 23 needs no operand, so it serves where none is
-// right.
+const Value& as_matrix(Patch& patch, const Value& x) { return patch.add(Op::Flatten, {x}, {{"axis", 1}}); }
+
+// Whether the size is positive if no input of the model is empty. A count of detections is not.
+bool is_positive_for_full_inputs(const Dim& size, const Model& model) {
+  return below(0, size.substitute([&](const Dim& symbol) {
+    const auto has_it = [&](const Value* input) {
+      return input->shape() && std::ranges::count(*input->shape(), symbol) > 0;
+    };
+    return std::ranges::any_of(model.graph->inputs(), has_it) ? symbol + 1 : symbol;
+  }));
+}
+
+// A Reshape with 0 for the unknown sizes that keep their axis and -1 for one that moves, or null. It fails
+// where a copied size is 0.
+const Value* reshape_unless_empty(Patch& patch, const Value& x, const Dims& shape) {
+  const Dims& from = *x.shape();
+  Ints operand;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const Dim& size = shape[axis];
+    if (size == 0) return nullptr;
+    const bool copies =
+        axis < from.size() && from[axis] == size && is_positive_for_full_inputs(size, patch.model());
+    operand.push_back(size.constant().value_or(copies ? 0 : -1));
+  }
+  return std::ranges::count(operand, -1) > 1 ? nullptr : &patch.add(Op::Reshape, {x}, {{"shape", operand}});
+}
+
+// A Reshape by a constant, or null. The Flatten of rule 23 is right for empty inputs too, so it goes before
+// a Reshape that is not.
 const Value* reshaped(Patch& patch, const Value& x, const Dims& shape) {
   if (x.type().shape == shape) return &x;
   if (const Value* result = reshape_by_constant(patch, x, shape)) return result;
-  const bool flattens = x.rank() >= 3 && shape == flattened(*x.shape());
-  return flattens ? &patch.add(Op::Flatten, {x}, {{"axis", 1}}) : nullptr;
+  if (x.rank() >= 3 && shape == flattened(*x.shape())) return &as_matrix(patch, x);
+  return reshape_unless_empty(patch, x, shape);
 }
 
 // A position from 0 to `length`, as a Slice counts it from the front or from the back.
@@ -179,7 +206,7 @@ Outcome reshape_to_flatten(const Node& reshape, Patch& patch) {
   const std::optional<Dims> operand = Query(reshape).elements("shape");
   if (shape[1] != flat[1] && !below(0, flat[0]) && !(operand && operand->back() == -1))
     return declined("for an empty batch, its second size may not be the product of the other axes");
-  return patch.replace(reshape, patch.add(Op::Flatten, {x}, {{"axis", 1}}));
+  return patch.replace(reshape, as_matrix(patch, x));
 }
 
 }  // namespace

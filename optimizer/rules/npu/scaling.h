@@ -17,4 +17,7 @@ std::string_view type_obstacle(const Node& node);
 // Why a Div must not become a product with the reciprocal. Empty if it may.
 std::string_view reciprocal_obstacle(const Node& division);
 
+// Whether the step lies between a Div that must stay and the node that rounds or compares its quotient.
+bool carries_exact_quotient(const Node& step);
+
 }  // namespace onnxhone

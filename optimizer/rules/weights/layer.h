@@ -50,6 +50,11 @@ bool is_costly_to_change(const Value& constant);
 // Whether adding one of these and taking it away again is a way to round to whole numbers.
 bool leaves_no_fraction(const Numbers& shifts, ElementType type);
 
+// Whether x * scale + shift * scale loses many digits that (x + shift) * scale keeps.
+bool scales_large_shift(const Numbers& shift, const Numbers& scale, ElementType type);
+// The same for the bias of one linear layer under the weights of the next.
+bool product_would_cancel(const Layer& first, const Layer& second);
+
 // Whether a rewrite may leave more weights than it finds.
 enum class Growth { forbidden, allowed };
 

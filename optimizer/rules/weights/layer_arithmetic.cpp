@@ -106,6 +106,37 @@ bool meets_all_weights(const Layer& layer) {
   return window && std::ranges::count(window->pads, 0) == std::ssize(window->pads);
 }
 
+Numbers bias_of(const Layer& layer) { return layer.bias ? to_doubles(*layer.bias->constant()) : Numbers{0}; }
+
+double peak(const Numbers& numbers) {
+  double largest = 0;
+  for (const double number : numbers) largest = std::max(largest, std::abs(number));
+  return largest;
+}
+
+// Whether the layer is x + c or c - x in another form. Its result is then exact where the two are close.
+bool only_shifts(const Layer& layer) {
+  return (layer.node.is(Op::BatchNormalization) || layer.node.is(Op::Gemm)) &&
+         std::ranges::all_of(to_doubles(*layer.weight().constant()),
+                             [](double weight) { return weight == 0 || std::abs(weight) == 1; });
+}
+
+bool shifts_by_much(const Node& node) {
+  const std::optional<ChannelStep> step = as_channel_step(node);
+  return step && leaves_no_fraction(step->shift, step->x.element_type());
+}
+
+// Whether the layer's one reader adds a large constant, and nothing after it could use that to round.
+bool precedes_lone_shift(const Layer& layer) {
+  const Node* step = layer.result().sole_reader();
+  return step && shifts_by_much(*step) && std::ranges::none_of(step->output().uses(), [](const Use& use) {
+           using enum Op;
+           constexpr Op may_round[] = {BitCast, Cast, Clip, Gemm, Max, Min};
+           return !use.node->is_sink() &&
+                  (std::ranges::count(may_round, use.node->op()) > 0 || shifts_by_much(*use.node));
+         });
+}
+
 }  // namespace
 
 bool is_costly_to_change(const Value& constant) {
@@ -118,11 +149,32 @@ bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
       shifts, [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits(type) - 1); });
 }
 
+bool scales_large_shift(const Numbers& shift, const Numbers& scale, ElementType type) {
+  if (shift.empty() || scale.empty()) return false;
+  for (size_t i = 0; i < std::max(shift.size(), scale.size()); ++i) {
+    const double before = std::abs(shift[i % shift.size()]);
+    const double after = before * std::abs(scale[i % scale.size()]);
+    if (std::min(before, after) > largest_input_shift || leaves_no_fraction({after}, type)) return true;
+  }
+  return false;
+}
+
+bool product_would_cancel(const Layer& first, const Layer& second) {
+  const ElementType type = first.weight().element_type();
+  const Numbers bias = bias_of(first);
+  if (second.bias && leaves_no_fraction(bias, type)) return true;
+  return scales_large_shift(bias, {peak(to_doubles(*second.weight().constant()))}, type) &&
+         only_shifts(first);
+}
+
 std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growth growth) {
   const ElementType type = layer.weight().element_type();
-  if (map.shifts() && (leaves_no_fraction(map.shift, type) ||
-                       (layer.bias && leaves_no_fraction(to_doubles(*layer.bias->constant()), type))))
+  const Numbers bias = bias_of(layer);
+  if (map.shifts() && (leaves_no_fraction(bias, type) ||
+                       (leaves_no_fraction(map.shift, type) && !precedes_lone_shift(layer))))
     return "a shift is so large that it rounds the result";
+  if (map.scales() && scales_large_shift(bias, map.scale, type) && only_shifts(layer))
+    return "scaling the shift would cost too many digits";
   return obstacle(layer, layer.out, map, growth);
 }
 

@@ -67,6 +67,7 @@ const Value* merged_bias(Patch& patch, const Layer& first, const Layer& second) 
 // A copy of `kept`, which is one of the two, with the weight that does the work of both.
 const Value& merged_layer(Patch& patch, const Layer& first, const Layer& second, Layer kept,
                           const Value& weight) {
+  require(!product_would_cancel(first, second), "scaling the first bias would cost too many digits");
   // So that the bias counts as new, even if both layers had this one.
   kept.bias = nullptr;
   return rebuilt(patch, kept, first.x(), weight, merged_bias(patch, first, second));

@@ -66,7 +66,10 @@ const Value& normalization_with_map_before(Patch& patch, const Layer& layer, con
 }
 
 bool normalization_takes(const Layer& layer, const ChannelMap& map) {
-  return layer.node.is(Op::BatchNormalization) && as_channel_step(layer.node) && map.runs_along(1) &&
+  if (!layer.node.is(Op::BatchNormalization) || !map.runs_along(1)) return false;
+  const std::optional<ChannelStep> step = as_channel_step(layer.node);
+  // Runtimes multiply the mean out, so a large shift is no safer there than in the bias.
+  return step && !scales_large_shift(map.shift, step->scale, layer.x().element_type()) &&
          !is_half(layer.x().element_type()) && !is_half(layer.weight().element_type()) &&
          !is_half(layer.node.input(3).element_type());
 }
