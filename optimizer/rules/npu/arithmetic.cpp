@@ -34,13 +34,13 @@ Rules npu_arithmetic_rules() {
        "a - b -> a + BatchNormalization(b) with scale -1, or a + Neg(b)",
        {Op::Sub},
        sub_to_add,
-       lowering(13 - 11),
+       stage_of_row(13),
        Accuracy::rounding},
       {"div-to-mul",
        "a / b -> a * Reciprocal(b)",
        {Op::Div},
        div_to_mul,
-       lowering(14 - 11),
+       stage_of_row(14),
        Accuracy::rounding},
   };
 }

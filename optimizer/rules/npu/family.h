@@ -5,6 +5,9 @@
 
 namespace onnxhone {
 
+// The lowering rules are numbered from 11, in the order of their priority.
+inline Stage stage_of_row(int row) { return lowering(row - 11); }
+
 Rules npu_rules();
 
 // These rules without those, or those parts of them, that would undo a lowering.

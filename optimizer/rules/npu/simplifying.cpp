@@ -80,11 +80,11 @@ Rules npu_simplifying_rules() {
        "Gemm(Gemm(x, W, b), V, c) -> Gemm(x, W V, b V + c), even if the weights grow",
        {Op::Gemm},
        merge_gemms,
-       lowering(0),
+       stage_of_row(11),
        Accuracy::rounding},
       {"fold-step-into-shared-weights",
        "as fold-channel-step, even if the layer then needs its own copy of shared weights",
-       channel_step_operators(), fold_step_into_shared_weights, lowering(0), Accuracy::rounding},
+       channel_step_operators(), fold_step_into_shared_weights, stage_of_row(11), Accuracy::rounding},
   };
 }
 
