@@ -55,7 +55,7 @@ TEST_CASE("BatchNormalization uses the batch's statistics for training") {
 
 TEST_CASE("BatchNormalization checks its parameters") {
   const char* node = "y = BatchNormalization(x, p, p, p, p)";
-  CHECK(infer(15, node, "float[N,C,H] x, float[3] p") == "float32[N,C,H]");
+  CHECK(infer(15, node, "float[N,C,H] x, float[3] p") == "float32[N,3,H]");
   CHECK(infer(15, node, "float[N,2,H] x, float[3] p") == error("must have the shape [2], not [3]"));
   CHECK(infer(15, node, "float x, float[1] p") == error("rank 1 or more"));
   CHECK(evaluate(15, node, "float[0,1] x = {}, float[1] p = {1}") == "float32[0,1] {}");
