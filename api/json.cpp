@@ -228,6 +228,22 @@ Json repair_json(const Repair& repair) {
           {"skip", ban_text(repair.ban)}};
 }
 
+Json node_effort_json(const NodeEffort& node) {
+  return {{"name", node.name},       {"op_type", node.op_type},
+          {"output", node.output},   {"inputs", node.inputs},
+          {"outputs", node.outputs}, {"calls", node.calls},
+          {"ms", node.ms},           {"multiply_adds", node.multiply_adds},
+          {"bytes", node.bytes}};
+}
+
+Json operator_effort_json(const OperatorEffort& op) {
+  return {{"op_type", op.op_type},
+          {"nodes", op.nodes},
+          {"ms", op.ms},
+          {"multiply_adds", op.multiply_adds},
+          {"bytes", op.bytes}};
+}
+
 Json profile_json(const ProfileEntry& profile) {
   return {{"name", profile.name}, {"summary", profile.summary}};
 }
@@ -338,7 +354,9 @@ std::string to_json(const BenchReport& report) {
                    {"threads", report.threads},
                    {"instruction_set", report.instruction_set},
                    {"multiply_adds", report.multiply_adds},
-                   {"inputs", list_of(report.inputs, datum_json)}},
+                   {"inputs", list_of(report.inputs, datum_json)},
+                   {"operators", list_of(report.operators, operator_effort_json)},
+                   {"nodes", list_of(report.nodes, node_effort_json)}},
                   report.notes);
 }
 

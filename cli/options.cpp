@@ -118,6 +118,15 @@ Option flag(std::string names, std::string help, bool& target, bool value) {
   return {std::move(names), "", std::move(help), [&target, value](const std::string&) { target = value; }};
 }
 
+Option precision_option(bool& float64) {
+  return {"--precision", "model|float64", "With float64, compute and keep every float in it (model)",
+          [&float64](const std::string& text) {
+            require(text == "model" || text == "float64", "expected model or float64, not ", quote(text),
+                    ".");
+            float64 = text == "float64";
+          }};
+}
+
 Option required_path(std::string names, std::string help, std::string& path) {
   return {std::move(names), "PATH", std::move(help), store_path(path), Option::Count::required};
 }

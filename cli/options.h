@@ -22,6 +22,7 @@ std::vector<std::string> split_list(std::string_view text);
 std::function<void(const std::string&)> store_path(std::string& path);
 
 Option flag(std::string names, std::string help, bool& target, bool value = true);
+Option precision_option(bool& float64);
 Option required_path(std::string names, std::string help, std::string& path);
 
 // `own`, then the options of every command that runs a model.

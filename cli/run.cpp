@@ -16,17 +16,12 @@ constexpr const char* epilogue = R"(Examples:
 class Run : public Command {
  public:
   Usage usage() override {
-    const auto set_precision = [this](const std::string& text) {
-      require(text == "model" || text == "float64", "expected model or float64, not ", quote(text), ".");
-      options_.float64 = text == "float64";
-    };
     return {"run", "Run a model and save its outputs", epilogue,
             with_common_options(
                 {required_path("MODEL", "The model to run", model_),
                  required_path("-o,--output", "An .npz file, or a folder for ONNX test data", output_),
                  flag("--all", "Save every value of the main graph, and the inputs", options_.all),
-                 {"--precision", "model|float64", "With float64, compute and keep every float in it (model)",
-                  set_precision}},
+                 precision_option(options_.float64)},
                 options_)};
   }
 

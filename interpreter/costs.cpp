@@ -21,6 +21,8 @@ constexpr auto counted_operators = std::to_array<std::string_view>({"Attention",
                                                                     "DeformConv",
                                                                     "DynamicQuantizeMatMul",
                                                                     "Einsum",
+                                                                    "FusedConv",
+                                                                    "FusedGemm",
                                                                     "FusedMatMul",
                                                                     "GRU",
                                                                     "Gemm",
@@ -69,6 +71,8 @@ const Node* last_reader(const Value& value) {
 }
 
 }  // namespace
+
+bool counts_multiply_adds(const Node& node) { return is_among(counted_operators, node); }
 
 Tally& Tally::operator+=(const Tally& other) {
   is_lower_bound = is_lower_bound || other.is_lower_bound;
@@ -129,7 +133,7 @@ CostCounter::Work CostCounter::work_of(const Node& node) {
     if (!op) return {gap("the work of " + operator_label(node) + " is not known")};
     if (is_among(uncounted_operators, node))
       return {gap("the work of " + node.op_type() + " is not counted")};
-    if (is_among(counted_operators, node) && op->multiply_adds) return {multiply_adds_of(node, *op)};
+    if (counts_multiply_adds(node) && op->multiply_adds) return {multiply_adds_of(node, *op)};
     if (node.is(Op::If)) return work_of_branches(node);
     if (!node.bodies().empty()) {
       const std::vector<const Fact*> inputs = input_facts(node);

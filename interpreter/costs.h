@@ -32,6 +32,9 @@ struct GraphCost {
   Tally peak_bytes;
 };
 
+// Whether the node's work is a number of multiply-adds. For others, Operator::multiply_adds is an estimate.
+bool counts_multiply_adds(const Node& node);
+
 class CostCounter {
  public:
   // `inference` has given the model its facts, and gives them to the functions that it calls.
