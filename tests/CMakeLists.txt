@@ -45,6 +45,13 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; pri
 cmake_path(REPLACE_FILENAME onnx_package backend/test/data OUTPUT_VARIABLE conformance_data)
 target_compile_definitions(test_conformance PRIVATE ONNXHONE_CONFORMANCE_DATA="${conformance_data}")
 
+# The tests of the tuned loops try each instruction set themselves. These take the operators through the slower ones.
+foreach(isa baseline avx2)
+  add_test(NAME conformance_${isa} COMMAND test_conformance)
+  set_tests_properties(conformance_${isa} PROPERTIES
+    ENVIRONMENT ONNXHONE_ISA=${isa} SKIP_REGULAR_EXPRESSION "but this processor runs")
+endforeach()
+
 # One run of pytest per folder under tests/. pyproject.toml makes tests/ and bench/ importable.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM scripts REPLACE "/.*" "" OUTPUT_VARIABLE folders)
