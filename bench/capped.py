@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,17 +11,26 @@ import oracle
 
 # A child starts with its parent's peak memory, so a small fresh interpreter forks and measures the tool.
 # The cap is on the data segment, which leaves out read-only mappings of files; the peak counts them.
+# The kernel keeps no peak of the memory that no file backs, so that is sampled until the child ends.
 LAUNCHER = """
-import os, resource, signal, sys
+import os, resource, signal, sys, time
 seconds, limit, *command = sys.argv[1:]
-if os.fork() == 0:
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+start = time.perf_counter()
+if (child := os.fork()) == 0:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     resource.setrlimit(resource.RLIMIT_DATA, (int(limit), int(limit)))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     signal.alarm(int(seconds))
     os.execvp(command[0], command)
+anonymous = [0]
+while not signal.sigtimedwait([signal.SIGCHLD], 0.005):
+    with open(f"/proc/{child}/status", "rb") as lines:
+        anonymous += [int(line.split()[1]) for line in lines if line.startswith(b"RssAnon")]
 _, status, usage = os.wait3(0)
-print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+print(os.waitstatus_to_exitcode(status), wall, cpu, usage.ru_maxrss / 1024, max(anonymous) / 1024)
 """
 
 
@@ -32,6 +40,7 @@ class Run:
     wall: float
     cpu: float
     peak_mb: float
+    anonymous_mb: float
     stderr: str
 
     def __str__(self) -> str:
@@ -58,8 +67,7 @@ class Tool:
     def run(self, source: Path, target: Path) -> Run:
         launcher = [sys.executable, "-I", "-S", "-c", LAUNCHER, str(self.seconds), str(self.megabytes << 20)]
         command = oracle.command(self.name, source, target, self.flags)
-        start = time.perf_counter()
         done = subprocess.run([*launcher, *command], capture_output=True)
-        wall = time.perf_counter() - start
-        status, cpu, peak = done.stdout.split()
-        return Run(int(status), wall, float(cpu), float(peak), done.stderr.decode(errors="replace"))
+        status, *figures = done.stdout.split()
+        wall, cpu, peak, anonymous = map(float, figures)
+        return Run(int(status), wall, cpu, peak, anonymous, done.stderr.decode(errors="replace"))
