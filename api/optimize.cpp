@@ -7,7 +7,7 @@
 #include "api/output_paths.h"
 #include "api/stopwatch.h"
 #include "api/verify.h"
-#include "interpreter/interpreter.h"
+#include "interpreter/feeds.h"
 #include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/mapped_file.h"
@@ -26,8 +26,8 @@ int64_t file_bytes(const Model& model) {
 }
 
 void check_none_is_frozen(const Model& model, const InputSpec& inputs) {
-  for (const NamedDatum& feed : inputs.feeds) {
-    require(!input_for(*model.graph, feed).initializer(), "the input ", quote(feed.name),
+  for (const Value* input : inputs_for(*model.graph, inputs.feeds)) {
+    require(!input->initializer(), "the input ", quote(input->name),
             " cannot be given, as --freeze-initializers makes it a constant.");
   }
 }
@@ -78,11 +78,7 @@ onnxhone::VerifyOptions verify_options(InputSpec inputs, const OptimizeOptions& 
                                    .progress = progress};
   const Profile& profile = profile_named(options.profile);
   settings.assumes_tame_values = profile.assumes_tame_values;
-  if (profile.accuracy == Accuracy::exact) {
-    settings.rtol = settings.atol = 0;
-    // Folding uses these loops, also for what the original computes from shapes as it runs.
-    settings.isa = tuned::Isa::baseline;
-  }
+  if (profile.accuracy == Accuracy::exact) settings.rtol = settings.atol = 0;
   return settings;
 }
 
@@ -90,8 +86,18 @@ void check(const Model& original, Candidate& candidate, const Recipe& recipe,
            onnxhone::VerifyOptions settings, const OptimizeOptions& options, OptimizeReport& report) {
   const Stopwatch stopwatch;
   report.verification = verify_candidate(original, candidate, settings);
-  if (options.repair && report.verification.verdict == Verdict::different) {
-    // How long a repair takes is not known beforehand, so the share stands still.
+  const auto differs = [&] { return report.verification.verdict == Verdict::different; };
+  // What follows was not planned, so the share stands still.
+  if (differs() && settings.tolerance() && settings.isa != tuned::Isa::baseline) {
+    // Folding uses these loops, also for what the original computes from shapes as it runs. Others may round
+    // that another way.
+    settings.isa = tuned::Isa::baseline;
+    settings.progress = [&](std::string_view activity, double) {
+      options.announce(activity, writing_begins);
+    };
+    report.verification = verify_candidate(original, candidate, settings);
+  }
+  if (options.repair && differs()) {
     settings.progress = [&](std::string_view, double) { options.announce("repairing", writing_begins); };
     report.repair = repair(original, recipe, settings, candidate, report.verification);
   }

@@ -5,6 +5,7 @@
 #include "api/inputs.h"
 #include "api/output_paths.h"
 #include "api/stopwatch.h"
+#include "interpreter/feeds.h"
 #include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/mapped_file.h"
@@ -82,8 +83,8 @@ std::vector<NamedDatum> inputs_for(const Model& model, const ReduceOptions& opti
 // A folder of test data holds only the inputs that have no initializer.
 Specimen whole_specimen(const Model& model, const std::vector<NamedDatum>& feeds) {
   Specimen whole{clone(model)};
-  for (const NamedDatum& feed : feeds) {
-    require(!input_for(*model.graph, feed).initializer(), "the input ", quote(feed.name),
+  for (const Value* input : inputs_for(*model.graph, feeds)) {
+    require(!input->initializer(), "the input ", quote(input->name),
             " has an initializer, which --command cannot override.");
   }
   for (const Value* input : model.graph->required_inputs())

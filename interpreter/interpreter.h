@@ -29,9 +29,6 @@ class Interpreter {
   std::unique_ptr<Plan> plan_;
 };
 
-// The input of the main graph that `feed` is for. Fails unless there is one, and the datum fits it.
-const Value& input_for(const Graph& graph, const NamedDatum& feed);
-
 // Runs single nodes for folding: with the baseline loops, so that every machine gets the same bits.
 class Evaluator {
  public:

@@ -1,6 +1,7 @@
 #include "verify/coverage.h"
 
 #include <cmath>
+#include <memory_resource>
 #include <unordered_set>
 
 #include "ir/convert.h"
@@ -49,13 +50,15 @@ bool reads_elements(const Use& use) {
   return !is_any(*use.node, {Shape, Size, EyeLike, RandomNormalLike, RandomUniformLike, SequenceLength});
 }
 
-std::unordered_set<const Value*> reached_from(Values pending) {
+// The outputs of graphs that the elements of these values reach.
+std::unordered_set<const Value*> outputs_reached_from(Values pending, size_t node_count) {
   std::unordered_set<const Value*> reached;
-  std::unordered_set<const Node*> passed;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_set<const Node*> passed(node_count, &memory);
   while (!pending.empty()) {
     const Value* value = pending.back();
     pending.pop_back();
-    if (!reached.insert(value).second) continue;
+    if (value->is_output()) reached.insert(value);
     for (const Use& use : value->uses()) {
       const Node* node = use.node->is_sink() ? use.node->graph().owner() : use.node;
       if (!node || !reads_elements(use) || !passed.insert(node).second) continue;
@@ -90,7 +93,7 @@ bool is_uniform(const Tensor& tensor) {
 }  // namespace
 
 std::vector<OutputFreedom> find_output_freedom(const Graph& graph, const Values& varied) {
-  const std::unordered_set<const Value*> reached = reached_from(varied);
+  const std::unordered_set<const Value*> reached = outputs_reached_from(varied, graph.nodes().size());
   std::vector<OutputFreedom> outputs;
   for (const Value* output : graph.outputs()) {
     const Dims* shape = output->shape();

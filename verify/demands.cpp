@@ -1,6 +1,7 @@
 #include "verify/demands.h"
 
 #include <cmath>
+#include <ranges>
 #include <unordered_set>
 
 #include "ir/convert.h"
@@ -19,6 +20,9 @@ constexpr int64_t largest_count = 4;
 // A demand on a sum or a product says less about its terms with each step back.
 constexpr int max_arithmetic_steps = 2;
 constexpr size_t max_words = 64;
+// Many inputs may meet in a value that has many readers. So they share a number of steps beyond their own
+// readers.
+constexpr int64_t shared_steps = 1'000'000, least_steps = 32;
 
 std::optional<double> scalar_constant(const Value& value) {
   const Tensor* tensor = value.constant();
@@ -156,13 +160,14 @@ bool reads_as_mask(const Use& use, const Value& input) {
          node.output().element_type() == ElementType::boolean;
 }
 
-Demand find_demand(const Value& input, bool has_attention) {
+Demand find_demand(const Value& input, bool has_attention, int64_t steps_left) {
   Demand demand{.is_mask = input.element_type() == ElementType::boolean};
   std::vector<std::pair<const Value*, int>> pending{{&input, 0}};
   std::unordered_set<const Node*> passed;
   for (size_t next = 0; next < pending.size(); ++next) {
     const auto [value, arithmetic_steps] = pending[next];
     for (const Use& use : value->uses()) {
+      if (value != &input && --steps_left < 0) break;
       const Node& node = *use.node;
       if (node.is_sink()) continue;
       note_index(use, demand);
@@ -178,7 +183,8 @@ Demand find_demand(const Value& input, bool has_attention) {
                             arithmetic_steps < max_arithmetic_steps;
       const bool copies = moves_input(node, use.index) || (use.index == 0 && is_any(node, {Cast, CastLike}));
       if ((copies || computes) && passed.insert(&node).second) {
-        for (const Value* result : node.outputs()) pending.emplace_back(result, arithmetic_steps + computes);
+        for (const Value* result : node.outputs() | std::views::take(std::max<int64_t>(steps_left, 0)))
+          pending.emplace_back(result, arithmetic_steps + computes);
       }
     }
   }
@@ -231,8 +237,11 @@ Demands find_demands(const Graph& graph) {
     collect_words(node, demands.words);
   });
   auto categories = find_categories(graph);
-  for (const Value* input : graph.inputs())
-    demands.inputs.emplace_back(find_demand(*input, has_attention)).categories = std::move(categories[input]);
+  for (const Value* input : graph.inputs()) {
+    const int64_t steps = least_steps + shared_steps / std::ssize(graph.inputs());
+    demands.inputs.emplace_back(find_demand(*input, has_attention, steps)).categories =
+        std::move(categories[input]);
+  }
   return demands;
 }
 

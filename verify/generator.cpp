@@ -1,5 +1,6 @@
 #include "verify/generator.h"
 
+#include "interpreter/feeds.h"
 #include "ir/hash.h"
 
 namespace onnxhone {
@@ -57,6 +58,7 @@ InputGenerator::InputGenerator(const Model& model, const InputSpec& spec, std::s
       max_bytes_(max_bytes),
       sizes_(model, spec),
       demands_(find_demands(sizes_.graph())) {
+  for (const Value* input : inputs_for(graph_, spec.feeds)) fed_.insert(input);
   Values varied;
   for (size_t i = 0; i < graph_.inputs().size(); ++i) {
     const Value& input = *graph_.inputs()[i];
@@ -75,7 +77,7 @@ InputGenerator::InputGenerator(const Model& model, const InputSpec& spec, std::s
 }
 
 bool InputGenerator::is_generated(const Value& input) const {
-  if (input.constant() || std::ranges::count(spec_.feeds, input.name, &NamedDatum::name) > 0) return false;
+  if (input.constant() || fed_.contains(&input)) return false;
   return !input.initializer() || overridable_.contains(input.name) || spec_.ranges.contains(input.name);
 }
 

@@ -51,6 +51,8 @@ class InputGenerator {
   const InputSpec& spec_;
   const std::set<std::string> overridable_;
   const int64_t max_bytes_;
+  // The inputs that the spec gives.
+  std::set<const Value*> fed_;
   SizeSearch sizes_;
   Demands demands_;
   std::vector<OutputFreedom> outputs_;

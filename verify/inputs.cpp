@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "interpreter/feeds.h"
 #include "interpreter/interpreter.h"
 #include "ir/spelling.h"
 #include "verify/generator.h"
@@ -90,21 +91,15 @@ void check_input_spec(const Model& model, const InputSpec& spec) {
   const Graph& graph = *model.graph;
   check_sizes(graph, spec);
   for (const auto& [name, range] : spec.ranges) check_range(graph, name, range);
-  for (const NamedDatum& feed : spec.feeds) {
-    require(std::ranges::count(spec.feeds, feed.name, &NamedDatum::name) == 1, "the input ", quote(feed.name),
-            " is given twice.");
-    check_feed_shape(feed, spec);
-  }
+  for (const NamedDatum& feed : spec.feeds) check_feed_shape(feed, spec);
   given_sizes(graph, spec);
 }
 
 std::vector<NamedDatum> generate_inputs(const Model& model, const InputSpec& spec,
                                         const RunOptions& options) {
   check_input_spec(model, spec);
-  const auto is_fed = [&](const Value* input) {
-    return std::ranges::count(spec.feeds, input->name, &NamedDatum::name) > 0;
-  };
-  if (spec.ranges.empty() && std::ranges::all_of(model.graph->required_inputs(), is_fed)) return spec.feeds;
+  if (spec.ranges.empty() && !missing_input(*model.graph, inputs_for(*model.graph, spec.feeds)))
+    return spec.feeds;
 
   InputGenerator generator(model, spec, {}, options.limits.bytes);
   Interpreter interpreter(model, options);

@@ -124,11 +124,12 @@ bool SizeEquations::Equation::holds(const Sizes& sizes, bool strictly) const {
 // Gives all of `symbols` one value: the other side's, or else the least that will do, counting on from
 // theirs.
 bool SizeEquations::solve(const Equation& equation, std::span<const std::string> symbols, Sizes& sizes) {
-  Sizes guess = sizes;
+  Sizes guess;
+  for (const std::string& symbol : equation.symbols) guess[symbol] = sizes.at(symbol);
   const auto accepts = [&](int64_t value) {
     for (const std::string& symbol : symbols) guess[symbol] = value;
     if (value < 1 || !equation.holds(guess, true)) return false;
-    sizes = guess;
+    for (const std::string& symbol : symbols) sizes[symbol] = value;
     return true;
   };
   for (const Dim* side : {&equation.left, &equation.right}) {

@@ -1,5 +1,8 @@
 #include "verify/size_search.h"
 
+#include <unordered_map>
+
+#include "interpreter/feeds.h"
 #include "ir/clone.h"
 #include "ir/traversal.h"
 
@@ -14,13 +17,19 @@ constexpr int64_t least_image_size = 32;
 constexpr int64_t common_factors[] = {2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 28, 32, 64, 128, 224, 256, 512};
 constexpr int all_ones_variant = 5;
 
+Fact fed_fact(const Value& input, const Datum& feed) {
+  const bool is_plain = input.stored.type->kind == Type::Kind::tensor;
+  return is_plain ? Fact::of(feed.tensor()) : Fact{.type = *input.stored.type};
+}
+
 }  // namespace
 
 Sizes given_sizes(const Graph& graph, const InputSpec& spec) {
   const Sizes asked_for = asked_sizes(graph, spec);
   Sizes sizes = asked_for;
-  for (const NamedDatum& feed : spec.feeds) {
-    const std::optional<Dims>& declared = input_for(graph, feed).stored.type->shape;
+  for (size_t i = 0; const Value* input : inputs_for(graph, spec.feeds)) {
+    const NamedDatum& feed = spec.feeds[i++];
+    const std::optional<Dims>& declared = input->stored.type->shape;
     if (!declared || !feed.datum.is_tensor()) continue;
     for (size_t axis = 0; axis < declared->size(); ++axis) {
       const std::string* symbol = (*declared)[axis].symbol_name();
@@ -39,18 +48,18 @@ Sizes given_sizes(const Graph& graph, const InputSpec& spec) {
 
 SizeSearch::SizeSearch(const Model& model, const InputSpec& spec) : model_(clone(model)), inference_(model_) {
   const Sizes given = given_sizes(graph(), spec);
-  for (const Value* input : graph().inputs()) inputs_.push_back(input_fact(*input, spec, given));
+  std::unordered_map<std::string_view, const Datum*> feeds;
+  for (const NamedDatum& feed : spec.feeds) feeds.emplace(feed.name, &feed.datum);
+  for (const Value* input : graph().inputs()) {
+    const Datum* feed = feeds[input->name];
+    inputs_.push_back(feed ? fed_fact(*input, *feed) : input_fact(*input, spec, given));
+  }
   for_each_node(graph(), [&](const Node& node) { has_convolution_ |= node.is(Op::Conv); });
   standing_conflicts_ = infer({}, SIZE_MAX);
   equations_.emplace(graph(), symbols_, given);
 }
 
 Fact SizeSearch::input_fact(const Value& input, const InputSpec& spec, const Sizes& given) {
-  const auto feed = std::ranges::find(spec.feeds, input.name, &NamedDatum::name);
-  if (feed != spec.feeds.end()) {
-    const bool is_plain = input.stored.type->kind == Type::Kind::tensor;
-    return is_plain ? Fact::of(feed->datum.tensor()) : Fact{.type = *input.stored.type};
-  }
   if (input.initializer()) return Fact::of(*input.initializer());
   if (const auto shape = spec.shapes.find(input.name); shape != spec.shapes.end())
     return {.type = Type::tensor(input.stored.type->element, to_dims(shape->second))};
@@ -60,8 +69,8 @@ Fact SizeSearch::input_fact(const Value& input, const InputSpec& spec, const Siz
     Dim size =
         declared.is_known() ? bind_sizes(declared, given) : Dim::symbol(text_of(input.name, "[", axis, "]"));
     if (const std::string* symbol = size.symbol_name()) {
-      if (std::ranges::count(symbols_, *symbol) == 0) symbols_.push_back(*symbol);
-      if (axis > 0) inner_symbols_.insert(*symbol);
+      if (!is_inner_.contains(*symbol)) symbols_.push_back(*symbol);
+      is_inner_[*symbol] |= axis > 0;
     }
     return size;
   };
@@ -74,6 +83,7 @@ size_t SizeSearch::infer(const Sizes& sizes, size_t max_conflicts) {
     Fact& fact = model_.graph->edit(*graph().inputs()[i]).fact = inputs_[i];
     fact.type = map_sizes(fact.type, [&](const Dim& size) { return bind_sizes(size, sizes); });
   }
+  nodes_left_ -= std::ssize(inputs_);
   const size_t earlier = inference_.conflicts().size();
   for (const Node& node : graph().nodes()) {
     inference_.infer(node);
@@ -111,8 +121,8 @@ Sizes SizeSearch::choose(const Wish& wish) {
   Sizes wished;
   for (size_t i = 0; i < symbols_.size(); ++i) {
     int64_t size = small_size(i, wish.variant);
-    if (inner_symbols_.contains(symbols_[i]) || symbols_.size() == 1) size *= wish.scale;
-    if (inner_symbols_.contains(symbols_[i]) && has_convolution_ && size > 1) size += least_image_size;
+    if (is_inner_.at(symbols_[i]) || symbols_.size() == 1) size *= wish.scale;
+    if (is_inner_.at(symbols_[i]) && has_convolution_ && size > 1) size += least_image_size;
     wished[symbols_[i]] = size;
   }
   Sizes settled = wished;
@@ -123,6 +133,7 @@ Sizes SizeSearch::choose(const Wish& wish) {
   if (!sizes) return settled;
   // All have grown together. Most need not have.
   for (const std::string& symbol : symbols_) {
+    if (nodes_left_ < 0) break;
     Sizes smaller = *sizes;
     smaller[symbol] = wished[symbol];
     if (fits(smaller)) sizes = std::move(smaller);

@@ -47,8 +47,8 @@ class SizeSearch {
   Inference inference_;
   std::vector<Fact> inputs_;
   Strings symbols_;
-  // The symbols that appear on an axis other than the first.
-  std::set<std::string> inner_symbols_;
+  // For each symbol, whether it appears on an axis other than the first.
+  std::map<std::string, bool> is_inner_;
   bool has_convolution_ = false;
   std::optional<SizeEquations> equations_;
   // The conflicts that no sizes can mend, such as those in a branch that never runs.

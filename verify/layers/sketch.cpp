@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "interpreter/feeds.h"
 #include "interpreter/interpreter.h"
 #include "interpreter/semantics.h"
 #include "ir/hash.h"
@@ -94,7 +95,7 @@ bool in_same_order(const Sketch& a, const Sketch& b) {
 Sketches::Sketches(const Model& model, const RunOptions& options, std::span<const NamedDatum> feeds) {
   const Graph& graph = *model.graph;
   for_each_value(graph, [&](const Value& value) { sketches_[&value]; });
-  for (const NamedDatum& feed : feeds) sketches_[&input_for(graph, feed)].is_data = true;
+  for (const Value* input : inputs_for(graph, feeds)) sketches_[input].is_data = true;
   for (const Node& node : graph.nodes()) {
     const bool is_data = makes_data(model, node, sketches_);
     for (const Value* result : node.outputs()) sketches_[result].is_data = is_data;

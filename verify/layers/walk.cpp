@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
+#include "interpreter/feeds.h"
 #include "interpreter/held.h"
-#include "interpreter/interpreter.h"
 #include "interpreter/step.h"
 #include "ir/traversal.h"
 
@@ -37,7 +37,7 @@ Walk::Walk(const Model& model, const RunOptions& options, std::span<const NamedD
            Observer* observer)
     : engine_(model, options) {
   engine_.begin_run(observer);
-  for (const NamedDatum& feed : feeds) set(input_for(*model.graph, feed), feed.datum);
+  for (size_t i = 0; const Value* input : inputs_for(*model.graph, feeds)) set(*input, feeds[i++].datum);
 }
 
 Walk::Slot& Walk::slot_of(const Value& value) {
