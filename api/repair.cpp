@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/clone.h"
+#include "verify/reference.h"
 
 namespace onnxhone::api {
 namespace {
@@ -14,7 +15,12 @@ bool differs(const Verification& verification) { return verification.verdict == 
 class Repairer {
  public:
   Repairer(const Model& original, Recipe recipe, const onnxhone::VerifyOptions& options)
-      : original_(original), recipe_(std::move(recipe)), options_(options) {}
+      : original_(original),
+        recipe_(std::move(recipe)),
+        options_(options),
+        reference_(original, options.run_options(), options.limits.bytes) {
+    options_.reference = &reference_;
+  }
 
   RepairReport run(Candidate& candidate, Verification& verification) && {
     while (differs(verification)) {
@@ -92,7 +98,9 @@ class Repairer {
 
   const Model& original_;
   Recipe recipe_;
-  const onnxhone::VerifyOptions& options_;
+  onnxhone::VerifyOptions options_;
+  // All probes of a search are on the same inputs, so the original need not run again for each.
+  Reference reference_;
   // One for each search. The last is that of the search in hand.
   std::vector<onnxhone::VerifyOptions> trials_;
   RepairReport report_;

@@ -41,6 +41,11 @@ class Observer {
   virtual bool enters_functions() const { return false; }
   // It may replace the inputs, for this node alone.
   virtual void before(const Node& /*node*/, std::span<Datum> /*inputs*/) {}
+  // If it knows the results on the inputs as `before` left them, it may set them and return true. The node
+  // then does not run.
+  virtual bool recall(const Node& /*node*/, std::span<const Datum> /*inputs*/, std::span<Datum> /*results*/) {
+    return false;
+  }
   // It may replace the results.
   virtual void after(const Node& /*node*/, std::span<Datum> /*results*/) {}
 };

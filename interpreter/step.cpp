@@ -53,7 +53,11 @@ Step::~Step() = default;
 
 void Step::run(std::span<Datum> operands, std::span<Datum> results) {
   operands_ = operands;
-  if (engine_.observer) engine_.observer->before(node_, operands.first(node_.input_count()));
+  if (Observer* observer = engine_.observer) {
+    const std::span<Datum> inputs = operands.first(node_.input_count());
+    observer->before(node_, inputs);
+    if (observer->recall(node_, inputs, results)) return observer->after(node_, results);
+  }
   try {
     in_context([&] { return to_text(node_); },
                [&] { operator_ && operator_->kernel ? run_kernel(results) : run_expansion(results); });

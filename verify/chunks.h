@@ -2,25 +2,27 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 
 #include "ir/convert.h"
 
 namespace onnxhone {
 
-inline constexpr int64_t chunk_size = 1 << 12;
+inline constexpr int64_t chunk_size = 1 << 10;
+
+// Fills `chunk` with the elements from `first` on.
+void read_doubles(const Tensor& tensor, int64_t first, std::span<double> chunk);
 
 // Calls `visit(position, elements)` with the element of each tensor at that position.
 template <size_t Count, class Visit>
 void for_each_element(const std::array<const Tensor*, Count>& tensors, Visit visit) {
-  std::array<std::vector<double>, Count> chunks;
-  for (int64_t first = 0; first < tensors[0]->size(); first += chunk_size) {
-    const int64_t count = std::min(chunk_size, tensors[0]->size() - first);
-    for (size_t t = 0; t < Count; ++t) chunks[t] = to_doubles(tensors[t]->part(first, {count}));
-    for (int64_t i = 0; i < count; ++i) {
-      std::array<double, Count> elements;
-      for (size_t t = 0; t < Count; ++t) elements[t] = chunks[t][i];
-      visit(first + i, elements);
-    }
+  const int64_t size = tensors[0]->size();
+  std::array<std::array<double, chunk_size>, Count> chunks;
+  for (int64_t first = 0; first < size; first += chunk_size) {
+    const int64_t count = std::min(chunk_size, size - first);
+    for (size_t t = 0; t < Count; ++t) read_doubles(*tensors[t], first, std::span(chunks[t]).first(count));
+    for (int64_t i = 0; i < count; ++i)
+      visit(first + i, std::apply([&](const auto&... chunk) { return std::array{chunk[i]...}; }, chunks));
   }
 }
 
@@ -40,10 +42,10 @@ Tensor tabulate(ElementType type, const Shape& shape, Element element) {
 // The tensor with `change(element)` in place of each element.
 template <class Change>
 Tensor map_elements(const Tensor& tensor, Change change) {
-  std::vector<double> chunk;
+  std::array<double, chunk_size> chunk;
   return tabulate(tensor.type(), tensor.shape(), [&](int64_t position) {
     if (position % chunk_size == 0) {
-      chunk = to_doubles(tensor.part(position, {std::min(chunk_size, tensor.size() - position)}));
+      read_doubles(tensor, position, std::span(chunk).first(std::min(chunk_size, tensor.size() - position)));
     }
     return change(chunk[position % chunk_size]);
   });

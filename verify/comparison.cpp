@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "verify/chunks.h"
 
@@ -16,9 +17,16 @@ std::optional<int64_t> first_unequal(const Tensor& a, const Tensor& b) {
     const auto found = std::ranges::mismatch(words, b.values<std::string>()).in1;
     return found == words.end() ? std::nullopt : std::optional(found - words.begin());
   }
-  const std::span<const std::byte> bytes = a.bytes();
-  const auto found = std::ranges::mismatch(bytes, b.bytes()).in1;
-  return found == bytes.end() ? std::nullopt : std::optional((found - bytes.begin()) / byte_size(a.type()));
+  // `mismatch` goes a byte at a time, so it gets only the block in which `memcmp` has found one.
+  constexpr int64_t block = 1024;
+  const std::byte *ours = a.bytes().data(), *theirs = b.bytes().data();
+  for (int64_t first = 0, size = std::ssize(a.bytes()); first < size; first += block) {
+    const int64_t count = std::min(block, size - first);
+    if (std::memcmp(ours + first, theirs + first, count) != 0)
+      return (std::mismatch(ours + first, ours + first + count, theirs + first).first - ours) /
+             byte_size(a.type());
+  }
+  return std::nullopt;
 }
 
 std::string element_text(const Tensor& tensor, int64_t position) {
@@ -37,11 +45,34 @@ std::string element_text(const Tensor& tensor, int64_t position) {
 // Calls `test` on the elements of a float tensor until it is true.
 template <class Test>
 bool any_element(const Tensor& tensor, Test test) {
+  std::array<double, chunk_size> buffer;
   for (int64_t first = 0; first < tensor.size(); first += chunk_size) {
-    const Tensor chunk = tensor.part(first, {std::min(chunk_size, tensor.size() - first)});
-    if (std::ranges::any_of(to_doubles(chunk), test)) return true;
+    const std::span chunk = std::span(buffer).first(std::min(chunk_size, tensor.size() - first));
+    read_doubles(tensor, first, chunk);
+    if (std::ranges::any_of(chunk, test)) return true;
   }
   return false;
+}
+
+template <class Sum>
+RunError error_in(const Tensor& run, const Tensor& exact, const Tensor& original, const Tensor& candidate) {
+  Sum squares = 0, fourth_powers = 0, exact_squares = 0;
+  int64_t count = 0;
+  const auto add = [&](int64_t, const std::array<double, 4>& elements) {
+    const auto [value, exact_value, ours, theirs] = elements;
+    if (is_same(ours, theirs) || !std::isfinite(value)) return;
+    const Sum truth = std::isfinite(exact_value) ? exact_value : ours;
+    const Sum square = (value - truth) * (value - truth);
+    squares += square;
+    fourth_powers += square * square;
+    exact_squares += truth * truth;
+    ++count;
+  };
+  for_each_element<4>({&run, &exact, &original, &candidate}, add);
+  if (count == 0) return {};
+  return {.rms = static_cast<double>(std::sqrt(squares / count)),
+          .magnitude = static_cast<double>(std::sqrt(exact_squares / count)),
+          .effective_count = squares > 0 ? static_cast<double>(squares * squares / fourth_powers) : 1};
 }
 
 }  // namespace
@@ -143,26 +174,12 @@ std::string describe_element(const Tensor& original, const Tensor& candidate, in
 }
 
 RunError error_of(const Tensor& run, const Tensor& exact, const Tensor& original, const Tensor& candidate) {
-  // The fourth power of a float64 needs the wider exponent.
-  long double squares = 0;
-  long double fourth_powers = 0;
-  long double exact_squares = 0;
-  int64_t count = 0;
-  for_each_element<4>({&run, &exact, &original, &candidate},
-                      [&](int64_t, const std::array<double, 4>& elements) {
-                        const auto [value, exact_value, ours, theirs] = elements;
-                        if (is_same(ours, theirs) || !std::isfinite(value)) return;
-                        const long double truth = std::isfinite(exact_value) ? exact_value : ours;
-                        const long double square = (value - truth) * (value - truth);
-                        squares += square;
-                        fourth_powers += square * square;
-                        exact_squares += truth * truth;
-                        ++count;
-                      });
-  if (count == 0) return {};
-  return {.rms = static_cast<double>(std::sqrt(squares / count)),
-          .magnitude = static_cast<double>(std::sqrt(exact_squares / count)),
-          .effective_count = squares > 0 ? static_cast<double>(squares * squares / fourth_powers) : 1};
+  // Doubles are faster, but the fourth power of a very large or small error needs the wider exponent.
+  const RunError error = error_in<double>(run, exact, original, candidate);
+  const auto is_moderate = [](double size) { return 1e-60 < size && size < 1e60; };
+  return is_moderate(error.rms) && is_moderate(error.magnitude)
+             ? error
+             : error_in<long double>(run, exact, original, candidate);
 }
 
 }  // namespace onnxhone

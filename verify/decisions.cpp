@@ -37,10 +37,12 @@ void Recorder::before(const Node& node, std::span<Datum> inputs) {
     branches_[to_text(node)][to_int(inputs[0].tensor()) != 0] = true;
   }
   DecisionObserver::before(node, inputs);
+  memo_.before(node, inputs, runner_.multiply_adds());
 }
 
 void Recorder::after(const Node& node, std::span<Datum> results) {
   DecisionObserver::after(node, results);
+  memo_.after(node, results, runner_.multiply_adds());
   work_ += work_per_node;
   for (const Datum& result : results)
     work_ += result.is_tensor() ? work_per_element * result.tensor().size() : 0;
@@ -71,8 +73,14 @@ void Replayer::before(const Node& node, std::span<Datum> inputs) {
   DecisionObserver::before(node, inputs);
   if (!nudges_ || (is_deciding() && only_decides(node))) return;
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (is_real(inputs[i]) && rounds_input(node, i)) inputs[i] = nudged(inputs[i].tensor(), *nudges_);
+    if (is_real(inputs[i]) && rounds_input(node, i))
+      inputs[i] = nudged(std::move(inputs[i].tensor()), *nudges_);
   }
+}
+
+// `decided` puts the recorded results in place.
+bool Replayer::recall(const Node& node, std::span<const Datum> /*inputs*/, std::span<Datum> /*results*/) {
+  return is_deciding() && only_decides(node);
 }
 
 void Replayer::decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) {

@@ -7,7 +7,8 @@
 #include <map>
 #include <random>
 
-#include "interpreter/engine.h"
+#include "interpreter/interpreter.h"
+#include "verify/memo.h"
 
 namespace onnxhone {
 
@@ -66,22 +67,26 @@ using Branches = std::map<std::string, std::array<bool, 2>>;
 // Watches the original.
 class Recorder final : public DecisionObserver {
  public:
-  Recorder(Decisions& decisions, Branches& branches, int64_t max_work)
-      : decisions_(decisions), branches_(branches), max_work_(max_work) {}
+  // `runner` is the interpreter that it watches.
+  Recorder(const Interpreter& runner, Decisions& decisions, Branches& branches, Memo& memo, int64_t max_work)
+      : runner_(runner), decisions_(decisions), branches_(branches), memo_(memo), max_work_(max_work) {}
 
   void before(const Node& node, std::span<Datum> inputs) override;
   void after(const Node& node, std::span<Datum> results) override;
 
-  // Beside the products, in the time of a multiply-add.
-  int64_t work() const { return work_; }
+  // In the time of a multiply-add.
+  int64_t work() const { return work_ + runner_.multiply_adds(); }
 
  private:
   void decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) override;
   void decided(const Node& node, std::span<Datum> results) override;
 
+  const Interpreter& runner_;
   Decisions& decisions_;
   Branches& branches_;
+  Memo& memo_;
   const int64_t max_work_;
+  // Beside the products.
   int64_t work_ = 0;
 };
 
@@ -92,6 +97,7 @@ class Replayer final : public DecisionObserver {
   Replayer(const Decisions& decisions, std::optional<uint64_t> nudge_seed);
 
   void before(const Node& node, std::span<Datum> inputs) override;
+  bool recall(const Node& node, std::span<const Datum> inputs, std::span<Datum> results) override;
 
   // What this run had in place of each of the recorded operands.
   std::vector<Tensor> take_operands() { return std::move(operands_); }

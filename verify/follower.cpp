@@ -29,8 +29,8 @@ bool same_inputs(const Node& node, std::span<const Datum> a, std::span<const Dat
 
 }  // namespace
 
-Follower::Follower(const Decisions& decisions, const std::optional<Tolerance>& tolerance)
-    : decisions_(decisions), tolerance_(tolerance) {
+Follower::Follower(const Decisions& decisions, Memo& memo, const std::optional<Tolerance>& tolerance)
+    : decisions_(decisions), memo_(memo), tolerance_(tolerance) {
   for (size_t i = 0; i < decisions.operands.size(); ++i) {
     const Decisions::Operand& operand = decisions.operands[i];
     by_name_[{decisions.steps[operand.step].name, operand.input}].items.push_back(i);

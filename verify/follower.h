@@ -20,7 +20,11 @@ class Follower final : public DecisionObserver {
   };
 
   // With a tolerance, close means within it.
-  Follower(const Decisions& decisions, const std::optional<Tolerance>& tolerance);
+  Follower(const Decisions& decisions, Memo& memo, const std::optional<Tolerance>& tolerance);
+
+  bool recall(const Node& node, std::span<const Datum> inputs, std::span<Datum> results) override {
+    return memo_.recall(node, inputs, results);
+  }
 
   // Without those that are identical.
   const std::vector<Pair>& pairs() const { return pairs_; }
@@ -54,6 +58,7 @@ class Follower final : public DecisionObserver {
   std::optional<size_t> find_random_step(const Node& node, std::span<const Datum> inputs);
 
   const Decisions& decisions_;
+  Memo& memo_;
   const std::optional<Tolerance> tolerance_;
   std::map<std::pair<std::string, int>, Queue> by_name_;
   std::unordered_map<int64_t, Queue> by_size_;

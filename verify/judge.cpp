@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "ir/hash.h"
 #include "verify/wild_values.h"
 
 namespace onnxhone {
@@ -51,14 +50,13 @@ Judge::Judge(const Model& original, const Model& candidate, const Interface& int
       interface_(interface),
       options_(options),
       tolerance_(options.tolerance()),
-      original_runner_(original, options.run_options()),
+      own_reference_(original, options.run_options()),
+      reference_(options.reference && &options.reference->model() == &original ? *options.reference
+                                                                               : own_reference_),
       candidate_runner_(candidate, options.run_options()) {}
 
 Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> announce) {
-  Decisions decisions;
-  Recorder recorder(decisions, branches_, options_.limits.multiply_adds);
   Finding finding;
-  std::vector<Datum> ours;
   std::vector<Datum> theirs;
   const auto attempt = [&](std::string_view model, Finding::Kind on_error, FunctionRef<void()> run) {
     announce(text_of("running the ", model));
@@ -72,16 +70,20 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
     return finding.kind == Finding::Kind::agrees;
   };
 
-  attempt("original", Finding::Kind::misfit, [&] { ours = original_runner_.run(draw.feeds, &recorder); });
-  work_ += recorder.work() + original_runner_.multiply_adds();
+  attempt("original", Finding::Kind::misfit, [&] { reference_.run(draw.feeds); });
+  work_ += reference_.work();
+  for (const auto& [node, taken] : reference_.branches())
+    std::ranges::transform(taken, branches_[node], branches_[node].begin(), std::logical_or());
   if (finding.kind != Finding::Kind::agrees) return finding;
+  const std::vector<Datum>& ours = reference_.outputs();
+  const Decisions& decisions = reference_.decisions();
   // A sound fusion, such as that of Softplus, need not overflow where its parts do.
   const auto probe_overflows = [](const auto& probe) { return std::ranges::any_of(probe.second, overflows); };
   if (draw.style == ValueStyle::wide &&
-      (std::ranges::any_of(ours, overflows) || std::ranges::any_of(recorder.probes(), probe_overflows))) {
+      (std::ranges::any_of(ours, overflows) || std::ranges::any_of(reference_.probes(), probe_overflows))) {
     return {Finding::Kind::misfit, "the original overflows"};
   }
-  Follower follower(decisions, tolerance_);
+  Follower follower(decisions, reference_.memo(), tolerance_);
   if (!attempt("candidate", Finding::Kind::differs, [&] { theirs = run_candidate(draw, follower); })) {
     if (finding.kind == Finding::Kind::differs && draw.is_empty && options_.assumes_tame_values) {
       finding.kind = Finding::Kind::misfit;
@@ -89,6 +91,7 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
     }
     return finding;
   }
+  reference_.review_memo();
   if (unpaired_step_.empty()) unpaired_step_ = follower.first_unpaired();
 
   std::vector<Checkpoint> checkpoints;
@@ -101,13 +104,13 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
   size_t position = decisions.operands.size();
   finding.cause = add_outputs(ours, theirs, position, checkpoints);
   if (finding.cause.empty())
-    finding.cause = add_probes(recorder.probes(), follower.probes(), position, checkpoints);
+    finding.cause = add_probes(reference_.probes(), follower.probes(), position, checkpoints);
   if (finding.cause.empty()) {
     const std::vector<OutputError> earlier_errors = errors_;
     const auto earlier_probes = wrong_probes_;
     finding.cause = judge(checkpoints, [&](int number) {
       announce(number == 0 ? "running the original in float64" : "measuring the original's rounding");
-      return rerun(draw, decisions, number);
+      return reference_.rerun(number);
     });
     if (!finding.cause.empty() && is_excused(draw)) {
       errors_ = earlier_errors;
@@ -116,10 +119,9 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
     }
   }
   if (!finding.cause.empty()) return {Finding::Kind::differs, finding.cause};
-  if (const std::string probe = uneven_probe(recorder.probes(), follower.probes()); !probe.empty())
+  if (const std::string probe = uneven_probe(reference_.probes(), follower.probes()); !probe.empty())
     return {Finding::Kind::unsupported, text_of(probe, " is read more often in one model than in the other")};
-  return {.outputs = std::move(ours),
-          .compared_within = follower.has_compared() || !recorder.probes().empty()};
+  return {.outputs = ours, .compared_within = follower.has_compared() || !reference_.probes().empty()};
 }
 
 // Returns the outputs in the original's order.
@@ -128,22 +130,6 @@ std::vector<Datum> Judge::run_candidate(const Draw& draw, Follower& follower) {
   std::vector<Datum> ordered;
   for (const size_t position : interface_.outputs) ordered.push_back(outputs[position]);
   return ordered;
-}
-
-// Returns the operands of the decisions, then the tensors in the outputs and in the probes.
-std::vector<Tensor> Judge::rerun(const Draw& draw, const Decisions& decisions, int number) {
-  const RunOptions options = number == 0 ? in_float64(options_.run_options()) : options_.run_options();
-  Replayer replayer(decisions, number == 0 ? std::nullopt : std::optional(mix_hash(number, options.seed)));
-  try {
-    std::vector<Datum> outputs = Interpreter(original_, options).run(draw.feeds, &replayer);
-    for (const auto& [label, visits] : replayer.probes())
-      std::ranges::copy(visits, std::back_inserter(outputs));
-    std::vector<Tensor> tensors = replayer.take_operands();
-    for (const Datum& output : outputs) std::ranges::move(tensors_in(output), std::back_inserter(tensors));
-    return tensors;
-  } catch (const Error&) {
-    return {};
-  }
 }
 
 // These three return how the types or shapes differ, if they do. `position` counts the tensors of a rerun.
@@ -198,7 +184,7 @@ std::string Judge::add_probes(const Probes& ours, const Probes& theirs, size_t& 
 }
 
 bool Judge::is_excused(const Draw& draw) {
-  if (!options_.assumes_tame_values || !has_wild_values(original_runner_, draw)) return false;
+  if (!options_.assumes_tame_values || !has_wild_values(reference_.runner(), draw)) return false;
   has_excused_ = true;
   return true;
 }

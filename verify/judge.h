@@ -1,10 +1,10 @@
 // Runs both models on one draw at a time, and keeps the score.
 #pragma once
 
-#include "interpreter/interpreter.h"
 #include "verify/follower.h"
 #include "verify/generator.h"
 #include "verify/interface.h"
+#include "verify/reference.h"
 #include "verify/rounding.h"
 #include "verify/verify.h"
 
@@ -64,7 +64,6 @@ class Judge {
   };
 
   std::vector<Datum> run_candidate(const Draw& draw, Follower& follower);
-  std::vector<Tensor> rerun(const Draw& draw, const Decisions& decisions, int number);
   std::string add_outputs(std::span<const Datum> ours, std::span<const Datum> theirs, size_t& position,
                           std::vector<Checkpoint>& list);
   std::string add_probes(const Probes& ours, const Probes& theirs, size_t& position,
@@ -79,7 +78,10 @@ class Judge {
   const Interface& interface_;
   const VerifyOptions& options_;
   const std::optional<Tolerance> tolerance_;
-  Interpreter original_runner_, candidate_runner_;
+  Reference own_reference_;
+  // That one, or the one in the options.
+  Reference& reference_;
+  Interpreter candidate_runner_;
 
   int64_t work_ = 0;
   std::vector<OutputError> errors_;

@@ -1,6 +1,8 @@
 #include "verify/rounding.h"
 
+#include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "verify/chunks.h"
 
@@ -59,11 +61,58 @@ class Measurement {
   double noise_ = 0;
 };
 
+// Nudges four float32 at once, each with a xorshift generator of its own. A run nudges each operand of each
+// node, so one element at a time would take many times as long as the run itself.
+class LaneNudger {
+ public:
+  static constexpr size_t bytes = 16;
+
+  explicit LaneNudger(std::mt19937_64& random) {
+    for (size_t lane = 0; lane < bytes / sizeof(float); ++lane)
+      state_[lane] = static_cast<uint32_t>(random()) | 1;
+  }
+
+  // `count` is at most `bytes`.
+  void nudge(const std::byte* from, std::byte* to, size_t count) {
+    state_ ^= state_ << 13;
+    state_ ^= state_ >> 17;
+    state_ ^= state_ << 5;
+    // From -2^-23 to 2^-23.
+    const Floats shares = __builtin_convertvector(std::bit_cast<Integers>(state_), Floats) * 0x1p-54F;
+    Floats values{};
+    std::memcpy(&values, from, count);
+    const Floats sizes = values < 0 ? -values : values;
+    const Integers has_fraction = (sizes < 0x1p23F) & ((sizes + 0x1p23F) - 0x1p23F != sizes);
+    values = has_fraction ? values + values * shares : values;
+    std::memcpy(to, &values, count);
+  }
+
+ private:
+  using Floats [[gnu::vector_size(bytes)]] = float;
+  using Integers [[gnu::vector_size(bytes)]] = int32_t;
+  using Bits [[gnu::vector_size(bytes)]] = uint32_t;
+
+  Bits state_{};
+};
+
+void nudge_float32(std::span<const std::byte> from, std::byte* to, std::mt19937_64& random) {
+  LaneNudger nudger(random);
+  const size_t rest = from.size() % LaneNudger::bytes, whole = from.size() - rest;
+  for (size_t at = 0; at < whole; at += LaneNudger::bytes)
+    nudger.nudge(&from[at], to + at, LaneNudger::bytes);
+  if (rest > 0) nudger.nudge(&from[whole], to + whole, rest);
+}
+
 }  // namespace
 
 // Whole numbers stay. They are mostly exact, and (1 - mask) * -1e38 would turn an ulp into noise that hides
 // any fault. All numbers near overflow are whole.
-Tensor nudged(const Tensor& tensor, std::mt19937_64& random) {
+Tensor nudged(Tensor tensor, std::mt19937_64& random) {
+  if (tensor.type() == ElementType::float32) {
+    Tensor result = tensor.is_sole_owner() ? tensor : Tensor(tensor.type(), tensor.shape());
+    nudge_float32(tensor.bytes(), result.writable_bytes().data(), random);
+    return result;
+  }
   const double epsilon = epsilon_of(tensor.type());
   return map_elements(tensor, [&](double value) {
     const double change = value * epsilon * (2 * unit_fraction(random()) - 1);

@@ -33,8 +33,8 @@ void measure_against_rounding(std::span<Suspect> suspects, Rerun rerun, double l
 
 // With room for the wider tensors.
 RunOptions in_float64(RunOptions options);
-// With each element moved by up to an ulp.
-Tensor nudged(const Tensor& tensor, std::mt19937_64& random);
+// With each element moved by up to an ulp: in place, if nothing shares the tensor.
+Tensor nudged(Tensor tensor, std::mt19937_64& random);
 
 // To two digits or more.
 std::string ratio_text(double ratio);

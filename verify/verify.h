@@ -12,6 +12,8 @@
 
 namespace onnxhone {
 
+class Reference;
+
 // Enough for any real model at small sizes.
 inline constexpr RunLimits default_verify_limits{
     .multiply_adds = 1'000'000'000'000, .body_runs = 200'000, .bytes = int64_t{3} << 29};
@@ -30,6 +32,9 @@ struct VerifyOptions {
   bool assumes_tame_values = false;
   // For each run.
   RunLimits limits = default_verify_limits;
+  // If set, the original's runs come from here, and are not repeated on the same inputs. It must have the
+  // same `run_options`.
+  Reference* reference = nullptr;
   // Called as each run begins, with a few words on it and the share of the planned work that is done.
   std::function<void(std::string_view activity, double share_done)> progress;
 

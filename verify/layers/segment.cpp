@@ -34,7 +34,7 @@ class Shaker final : public Observer {
         if (!is_random(node)) inputs[i] = pushed(inputs[i].tensor());
         return;
       }
-      if (rounds_input(node, i)) inputs[i] = nudged(inputs[i].tensor(), random_);
+      if (rounds_input(node, i)) inputs[i] = nudged(std::move(inputs[i].tensor()), random_);
     }
   }
 
