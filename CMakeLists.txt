@@ -27,9 +27,11 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 
 include(cmake/html_page.cmake)
 include(cmake/layers.cmake)
+include(cmake/schema_list.cmake)
 include(cmake/tuned_loops.cmake)
 
 onnxhone_layer(ir PRIVATE ONNX::onnx protobuf::libprotobuf utf8_range::utf8_range ${ZIP_LIBRARY})
+onnxhone_list_schemas()
 onnxhone_layer(kernels PUBLIC onnxhone_ir PRIVATE OpenMP::OpenMP_CXX Eigen3::Eigen xtensor re2::re2)
 onnxhone_add_tuned_loops(onnxhone_kernels)
 onnxhone_layer(interpreter PUBLIC onnxhone_kernels)

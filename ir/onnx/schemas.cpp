@@ -7,18 +7,59 @@
 #include "ir/onnx/encode.h"
 #include "ir/onnx/text_syntax.h"
 
+// The tag of each schema, by which onnx::GetOpSchema builds it.
+namespace onnx {
+#define ONNXHONE_SCHEMA(domain, version, name) \
+  class ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME(domain, version, name);
+#include "schema_list.inc"
+#undef ONNXHONE_SCHEMA
+}  // namespace onnx
+
 namespace onnxhone {
 namespace {
 
 using onnx::AttributeProto;
 using onnx::OpSchema;
 
+OpSchema finalized(OpSchema (*build)()) {
+  OpSchema schema = build();
+  schema.Finalize();
+  return schema;
+}
+
+template <class Tag>
+const OpSchema& built_once() {
+  static const OpSchema schema = finalized(onnx::GetOpSchema<Tag>);
+  return schema;
+}
+
+struct ListedSchema {
+  std::string_view name;
+  int since;
+  const OpSchema& (*get)();
+};
+
+// libonnx's own registry builds all of these at the first look-up, which takes longer than a small model
+// does.
+constexpr ListedSchema listed_schemas[] = {
+#define ONNXHONE_SCHEMA(domain, version, name) \
+  {#name, version, built_once<onnx::ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME(domain, version, name)>},
+#include "schema_list.inc"
+#undef ONNXHONE_SCHEMA
+};
+
 const OpSchema* find_schema(std::string_view domain, std::string_view name, int opset) {
   // A later opset may change any operator.
   const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   const auto range = ranges.find(std::string(domain));
   if (range == ranges.end() || opset > range->second.second) return nullptr;
-  return onnx::OpSchemaRegistry::Schema(std::string(name), opset, std::string(domain));
+  const ListedSchema* latest = nullptr;
+  for (const ListedSchema& listed : listed_schemas) {
+    if (listed.name == name && listed.since <= opset && (!latest || listed.since > latest->since))
+      latest = &listed;
+  }
+  // No two domains share a name.
+  return latest && latest->get().domain() == domain ? &latest->get() : nullptr;
 }
 
 Schema::Formal decode_formal(const OpSchema::FormalParameter& parameter) {

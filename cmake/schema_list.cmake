@@ -1,0 +1,18 @@
+# Lists the schemas in libonnx's headers, a line ONNXHONE_SCHEMA(domain, version, name) each, in schema_list.inc.
+# With it, ir/onnx/schemas.cpp builds only those that a model uses.
+function(onnxhone_list_schemas)
+  find_path(ONNX_DEFS_FOLDER operator_sets.h PATH_SUFFIXES onnx/defs REQUIRED)
+  file(GLOB headers ${ONNX_DEFS_FOLDER}/operator_sets*.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  set(schemas "")
+  foreach(header IN LISTS headers)
+    file(READ ${header} text)
+    string(REPLACE "PREVIEW_OPERATOR_SET_SCHEMA_CLASS_NAME(" "OPERATOR_SET_SCHEMA_CLASS_NAME(OnnxPreview, " text "${text}")
+    string(REGEX MATCHALL "GetOpSchema<ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME\\([^)]*\\)" found "${text}")
+    list(APPEND schemas ${found})
+  endforeach()
+  list(TRANSFORM schemas REPLACE "^[^(]+" "ONNXHONE_SCHEMA")
+  list(JOIN schemas "\n" lines)
+  file(CONFIGURE OUTPUT generated/schema_list.inc CONTENT "${lines}\n")
+  set_property(SOURCE ir/onnx/schemas.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()
