@@ -27,6 +27,9 @@ Dims nonzero_sizes(const Node& node) {
 
 // Those that are not yet shown to be positive. A runtime may skip a node that the outputs do not need.
 Dims nonzero_sizes(const Graph& graph) {
+  const auto is_open = [](const Dim& size) { return !size.is_constant() && !below(0, size); };
+  const auto has_open = [&](const Node& node) { return std::ranges::any_of(nonzero_sizes(node), is_open); };
+  if (std::ranges::none_of(graph.nodes(), has_open)) return {};
   Dims sizes;
   std::unordered_set<size_t> hashes;
   std::unordered_set<const Value*> needed(graph.outputs().begin(), graph.outputs().end());
@@ -35,7 +38,7 @@ Dims nonzero_sizes(const Graph& graph) {
       continue;
     needed.insert(node.inputs().begin(), node.inputs().end());
     for (const Dim& size : nonzero_sizes(node)) {
-      if (!size.is_constant() && hashes.insert(size.hash()).second && !below(0, size)) sizes.push_back(size);
+      if (hashes.insert(size.hash()).second && is_open(size)) sizes.push_back(size);
     }
   }
   return sizes;

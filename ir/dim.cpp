@@ -2,6 +2,7 @@
 #include "ir/dim.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/dim_algebra.h"
 #include "ir/hash.h"
@@ -35,6 +36,32 @@ std::strong_ordering compare_factors(const Term& a, const Term& b) {
                        [](const auto& x, const auto& y) { return DimAlgebra::compare(*x, *y); });
 }
 
+Term product_of(const Term& x, const Term& y) {
+  Term term{checked_multiply(x.coefficient, y.coefficient)};
+  term.factors.reserve(x.factors.size() + y.factors.size());
+  std::ranges::merge(x.factors, y.factors, std::back_inserter(term.factors),
+                     [](const auto& f, const auto& g) { return std::is_lt(DimAlgebra::compare(*f, *g)); });
+  return term;
+}
+
+void append_terms(const Dim& dim, int64_t scale, std::vector<Term>& terms) {
+  for (const Term& term : DimAlgebra::terms(dim))
+    terms.push_back({checked_multiply(term.coefficient, scale), term.factors});
+}
+
+// a + scale * b, for known sizes.
+Dim add_multiple(const Dim& a, int64_t scale, const Dim& b) {
+  const int64_t offset = checked_add(DimAlgebra::offset(a), checked_multiply(DimAlgebra::offset(b), scale));
+  if (b.is_constant()) return DimAlgebra::with_offset(a, offset);
+  if (a.is_constant() && scale == 1) return DimAlgebra::with_offset(b, offset);
+  std::vector<Term> terms;
+  terms.reserve(DimAlgebra::terms(a).size() + DimAlgebra::terms(b).size());
+  append_terms(a, 1, terms);
+  append_terms(b, scale, terms);
+  Dim sum = DimAlgebra::sum(std::move(terms));
+  return sum.is_known() ? DimAlgebra::with_offset(std::move(sum), offset) : sum;
+}
+
 std::string to_text(const Factor& factor) {
   switch (factor.kind) {
     case Factor::Kind::symbol: return factor.name;
@@ -61,20 +88,26 @@ std::vector<Term> DimAlgebra::all_terms(const Dim& dim) {
 Dim DimAlgebra::sum(std::vector<Term> terms) {
   std::ranges::sort(terms, [](const Term& a, const Term& b) { return std::is_lt(compare_factors(a, b)); });
   Dim result;
-  std::vector<Term> merged;
+  Term* first_alike = nullptr;
   for (Term& term : terms) {
     if (term.factors.empty()) {
-      result.constant_ = checked_add(result.constant_, term.coefficient);
-    } else if (!merged.empty() && std::is_eq(compare_factors(merged.back(), term))) {
-      merged.back().coefficient = checked_add(merged.back().coefficient, term.coefficient);
+      result.constant_ = checked_add(result.constant_, std::exchange(term.coefficient, 0));
+    } else if (first_alike && std::is_eq(compare_factors(*first_alike, term))) {
+      first_alike->coefficient = checked_add(first_alike->coefficient, std::exchange(term.coefficient, 0));
     } else {
-      merged.push_back(std::move(term));
+      first_alike = &term;
     }
   }
-  std::erase_if(merged, [](const Term& term) { return term.coefficient == 0; });
-  if (weight_of(merged) > max_weight) return Dim::unknown();
-  if (!merged.empty()) result.terms_ = std::make_shared<const std::vector<Term>>(std::move(merged));
+  std::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+  if (weight_of(terms) > max_weight) return Dim::unknown();
+  if (!terms.empty()) result.terms_ = std::make_shared<const std::vector<Term>>(std::move(terms));
   return result;
+}
+
+Dim DimAlgebra::of(Term term) {
+  std::vector<Term> terms;
+  terms.push_back(std::move(term));
+  return sum(std::move(terms));
 }
 
 Dim DimAlgebra::of(Factor factor) {
@@ -86,10 +119,8 @@ Dim DimAlgebra::of(Factor factor) {
 }
 
 const Factor* DimAlgebra::sole_factor(const Dim& dim) {
-  const auto all = terms(dim);
-  const bool sole =
-      dim.constant_ == 0 && all.size() == 1 && all[0].coefficient == 1 && all[0].factors.size() == 1;
-  return sole ? all[0].factors[0].get() : nullptr;
+  const Term* term = sole_term(dim);
+  return term && term->coefficient == 1 && term->factors.size() == 1 ? term->factors[0].get() : nullptr;
 }
 
 std::strong_ordering DimAlgebra::compare(const Dim& a, const Dim& b) {
@@ -134,6 +165,8 @@ bool Dim::is_nameable() const {
 }
 
 void Dim::for_each_symbol(FunctionRef<void(const Dim&)> visit) const {
+  if (const Factor* sole = DimAlgebra::sole_factor(*this); sole && sole->operands.empty())
+    return visit(*this);
   for (const Term& term : DimAlgebra::terms(*this)) {
     for (const auto& factor : term.factors) {
       if (factor->operands.empty()) visit(DimAlgebra::of(factor));
@@ -160,37 +193,40 @@ bool operator==(const Dim& a, const Dim& b) {
 
 Dim operator+(const Dim& a, const Dim& b) {
   if (a.is_constant() && b.is_constant()) return checked_add(*a.constant(), *b.constant());
-  if (!a.is_known() || !b.is_known()) return Dim::unknown();
-  std::vector<Term> terms = DimAlgebra::all_terms(a);
-  std::ranges::move(DimAlgebra::all_terms(b), std::back_inserter(terms));
-  return DimAlgebra::sum(std::move(terms));
+  return a.is_known() && b.is_known() ? add_multiple(a, 1, b) : Dim::unknown();
 }
 
-Dim operator*(const Dim& a, const Dim& b) {
-  if (a.is_constant() && b.is_constant()) return checked_multiply(*a.constant(), *b.constant());
-  if (a == 1 || b == 0) return b;
-  if (b == 1 || a == 0) return a;
-  if (!a.is_known() || !b.is_known()) return Dim::unknown();
-  std::vector<Term> terms;
-  for (const Term& x : DimAlgebra::all_terms(a)) {
-    for (const Term& y : DimAlgebra::all_terms(b)) {
-      Term& term = terms.emplace_back(checked_multiply(x.coefficient, y.coefficient));
-      std::ranges::merge(
-          x.factors, y.factors, std::back_inserter(term.factors),
-          [](const auto& f, const auto& g) { return std::is_lt(DimAlgebra::compare(*f, *g)); });
-    }
-  }
-  return DimAlgebra::sum(std::move(terms));
+Dim operator-(const Dim& a, const Dim& b) {
+  return a.is_known() && b.is_known() ? add_multiple(a, -1, b) : Dim::unknown();
 }
 
 Dim operator-(const Dim& a) { return a * -1; }
 
-Dim operator-(const Dim& a, const Dim& b) { return a + -b; }
+Dim operator*(const Dim& a, const Dim& b) {
+  if (a.is_constant() && b.is_constant()) return checked_multiply(*a.constant(), *b.constant());
+  if (a.constant() == 1 || b.constant() == 0) return b;
+  if (b.constant() == 1 || a.constant() == 0) return a;
+  if (!a.is_known() || !b.is_known()) return Dim::unknown();
+  if (a.is_constant()) return add_multiple(0, *a.constant(), b);
+  if (b.is_constant()) return add_multiple(0, *b.constant(), a);
+  if (DimAlgebra::sole_term(a) && DimAlgebra::sole_term(b))
+    return DimAlgebra::of(product_of(*DimAlgebra::sole_term(a), *DimAlgebra::sole_term(b)));
+  std::vector<Term> terms;
+  const std::vector<Term> of_b = DimAlgebra::all_terms(b);
+  for (const Term& x : DimAlgebra::all_terms(a)) {
+    for (const Term& y : of_b) terms.push_back(product_of(x, y));
+  }
+  return DimAlgebra::sum(std::move(terms));
+}
 
 Dim product(std::span<const Dim> dims) {
-  Dim result = 1;
-  for (const Dim& dim : dims) result = result * dim;
-  return result;
+  // Constants multiply without allocating, so they are kept apart.
+  Dim constant = 1, variable = 1;
+  for (const Dim& dim : dims) {
+    Dim& part = dim.is_constant() ? constant : variable;
+    part = part * dim;
+  }
+  return variable * constant;
 }
 
 std::string to_text(const Dim& dim) {

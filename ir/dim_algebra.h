@@ -30,13 +30,23 @@ struct DimAlgebra {
     return dim.terms_ ? std::span(*dim.terms_) : std::span<const Term>();
   }
   static int64_t offset(const Dim& dim) { return dim.constant_; }
+  // The same terms, which are shared, with another constant.
+  static Dim with_offset(Dim dim, int64_t offset) {
+    dim.constant_ = offset;
+    return dim;
+  }
+  // The term, if `dim` is one term and nothing more.
+  static const Term* sole_term(const Dim& dim) {
+    return dim.constant_ == 0 && terms(dim).size() == 1 ? terms(dim).data() : nullptr;
+  }
   // With the constant as a last term of no factors, unless it is 0.
   static std::vector<Term> all_terms(const Dim& dim);
 
   // The canonical sum of `terms`.
   static Dim sum(std::vector<Term> terms);
   static Dim of(Factor factor);
-  static Dim of(const std::shared_ptr<const Factor>& factor) { return sum({{1, {factor}}}); }
+  static Dim of(Term term);
+  static Dim of(const std::shared_ptr<const Factor>& factor) { return of(Term{1, {factor}}); }
 
   // The factor, if `dim` is that and nothing more.
   static const Factor* sole_factor(const Dim& dim);

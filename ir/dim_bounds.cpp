@@ -107,6 +107,7 @@ bool exceeds_by(const Dim& a, const Dim& b, int gap) {
   if (a.is_constant() && b.is_constant())
     return gap == 0 ? *a.constant() <= *b.constant() : *a.constant() < *b.constant();
   if (!a.is_known() || !b.is_known()) return false;
+  if (a == b) return gap == 0;
   if (is_endless(b) && is_made_of_sizes(a)) return b.constant() > 0;
   if (is_endless(a) && is_made_of_sizes(b)) return a.constant() < 0;
   try {

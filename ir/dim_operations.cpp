@@ -12,6 +12,10 @@ using Factor = Dim::Factor;
 using Term = Dim::Term;
 using Kind = Factor::Kind;
 
+Term leading_term(const Dim& dim) {
+  return dim.is_constant() ? Term{*dim.constant()} : DimAlgebra::terms(dim)[0];
+}
+
 std::optional<Term> divide_term(Term dividend, const Term& divisor) {
   if (divisor.coefficient != -1 && dividend.coefficient % divisor.coefficient != 0) return std::nullopt;
   dividend.coefficient = floor_div(dividend.coefficient, divisor.coefficient);
@@ -77,10 +81,16 @@ Dim combine(Kind kind, const Dim& a, const Dim& b, bool (*absorbs)(const Dim&, c
   return DimAlgebra::of({.kind = kind, .operands = std::move(operands)});
 }
 
+bool mentions(const Dim& size, const Dim& symbol) {
+  bool found = false;
+  size.for_each_symbol([&](const Dim& other) { found = found || other == symbol; });
+  return found;
+}
+
 // Whether `size` is 1 wherever `symbol` is, as min(n, 512) is with n.
 bool is_one_with(const Dim& size, const Dim& symbol) {
   const Factor* factor = DimAlgebra::sole_factor(symbol);
-  if (!factor || !factor->operands.empty()) return false;
+  if (!factor || !factor->operands.empty() || !mentions(size, symbol)) return false;
   try {
     return size.substitute([&](const Dim& other) { return other == symbol ? 1 : other; }) == 1;
   } catch (const Error&) {
@@ -101,14 +111,19 @@ Dim apply(Kind kind, const Dim& a, const Dim& b) {
 
 std::optional<Dim> exact_quotient(const Dim& a, const Dim& b) {
   if (!a.is_known() || !b.is_known() || b == 0) return std::nullopt;
-  const Term divisor = DimAlgebra::all_terms(b).front();
+  if (a == b) return 1;
+  const Term divisor = leading_term(b);
+  if (DimAlgebra::sole_term(a) && (b.is_constant() || DimAlgebra::sole_term(b))) {
+    std::optional<Term> quotient = divide_term(*DimAlgebra::sole_term(a), divisor);
+    return quotient ? std::optional(DimAlgebra::of(*std::move(quotient))) : std::nullopt;
+  }
   // Long division. Each step removes the leading term and adds only smaller ones.
   Dim quotient = 0;
   for (Dim rest = a; rest != 0;) {
     if (!rest.is_known()) return std::nullopt;
-    const std::optional<Term> next = divide_term(DimAlgebra::all_terms(rest).front(), divisor);
+    const std::optional<Term> next = divide_term(leading_term(rest), divisor);
     if (!next) return std::nullopt;
-    const Dim step = DimAlgebra::sum({*next});
+    const Dim step = DimAlgebra::of(*next);
     quotient = quotient + step;
     rest = rest - step * b;
   }
@@ -151,6 +166,8 @@ std::optional<Dim> broadcast(const Dim& a, const Dim& b) {
 
 Dim Dim::substitute(FunctionRef<Dim(const Dim&)> replacement) const {
   if (!terms_) return *this;
+  if (const Factor* sole = DimAlgebra::sole_factor(*this); sole && sole->operands.empty())
+    return replacement(*this);
   Dim total = constant_;
   for (const Term& term : *terms_) {
     Dim part = term.coefficient;

@@ -51,6 +51,7 @@ int64_t resolve_axis(int64_t axis, int64_t rank) {
 
 Ints resolve_axes(std::span<const int64_t> axes, int64_t rank) {
   Ints resolved;
+  resolved.reserve(axes.size());
   for (const int64_t given : axes) {
     const int64_t axis = resolve_axis(given, rank);
     require(std::ranges::count(resolved, axis) == 0, "the axes ", axes, " name axis ", axis, " twice");

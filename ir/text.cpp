@@ -1,5 +1,6 @@
 #include "ir/text.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -29,6 +30,8 @@ std::string to_text(double number) {
 }
 
 std::string printable(std::string_view name) {
+  if (std::ranges::all_of(name, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+    return std::string(name);
   std::string text;
   size_t valid = 0;
   while (!name.empty()) {

@@ -8,7 +8,7 @@ namespace {
 // 0, ..., count - 1, in the order of their keys. Ties keep their order.
 Ints sorted_by(size_t count, FunctionRef<int64_t(int64_t)> key) {
   Ints order = count_up(static_cast<int64_t>(count));
-  std::ranges::stable_sort(order, {}, key);
+  std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(key(i), i); });
   return order;
 }
 
@@ -46,6 +46,7 @@ std::optional<std::vector<SharedFactor>> shared_factors(Dims left, Dims right) {
 
 Dims transposed_shape(const Dims& shape, const Ints& permutation) {
   Dims result;
+  result.reserve(permutation.size());
   for (const int64_t axis : permutation) result.push_back(shape.at(axis));
   return result;
 }
