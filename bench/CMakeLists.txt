@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(onnxhone_bench ${sources})
+add_executable(onnxhone_bench ${sources} ${PROJECT_SOURCE_DIR}/cli/allocator.cpp)
 target_link_libraries(onnxhone_bench PRIVATE onnxhone_optimizer benchmark::benchmark_main)
