@@ -1,6 +1,7 @@
 #include "ir/mapped_file.h"
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include <fcntl.h>
@@ -11,6 +12,35 @@
 #include "ir/error.h"
 
 namespace onnxhone {
+namespace {
+
+// Its type also marks an owner as a mapping of a file.
+struct Unmap {
+  size_t size;
+
+  void operator()(const void* start) const { munmap(const_cast<void*>(start), size); }
+};
+
+// Null if it fails, with the cause in errno.
+Tensor::Owner map_for_reading(int descriptor, size_t size) {
+  const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  return start == MAP_FAILED ? nullptr : Tensor::Owner(start, Unmap{size});
+}
+
+// /tmp comes last, since many systems keep it in memory.
+int open_nameless_file() {
+  for (const char* folder : std::initializer_list<const char*>{std::getenv("TMPDIR"), "/var/tmp", "/tmp"}) {
+    if (!folder || *folder == '\0') continue;
+    std::string path = text_of(folder, "/onnxhone-XXXXXX");
+    if (const int descriptor = mkostemp(path.data(), O_CLOEXEC); descriptor >= 0) {
+      unlink(path.c_str());
+      return descriptor;
+    }
+  }
+  return -1;
+}
+
+}  // namespace
 
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   const auto refuse = [&](int error) {
@@ -26,15 +56,11 @@ MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
 
   const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) refuse(errno);
-  const void* memory = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  owner_ = map_for_reading(descriptor, status.st_size);
   const int error = errno;
   close(descriptor);
-  if (memory == MAP_FAILED) refuse(error);
-  bytes_ = {static_cast<const std::byte*>(memory), static_cast<size_t>(status.st_size)};
-}
-
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+  if (!owner_) refuse(error);
+  bytes_ = {static_cast<const std::byte*>(owner_.get()), static_cast<size_t>(status.st_size)};
 }
 
 bool MappedFile::holds(std::span<const std::byte> part) const {
@@ -50,6 +76,28 @@ int MappedFile::reopen() const {
     return descriptor;
   close(descriptor);
   return -1;
+}
+
+bool is_mapped(const Tensor& tensor) { return std::get_deleter<Unmap>(tensor.owner()) != nullptr; }
+
+void release_pages(const Tensor& tensor) {
+  constexpr size_t worth_a_system_call = 64 << 10;
+  const std::span<const std::byte> bytes = tensor.bytes();
+  if (bytes.size() < worth_a_system_call || !is_mapped(tensor)) return;
+  const size_t into_page = reinterpret_cast<uintptr_t>(bytes.data()) % getpagesize();
+  madvise(const_cast<std::byte*>(bytes.data() - into_page), into_page + bytes.size(), MADV_DONTNEED);
+}
+
+std::optional<Tensor> copy_in_temporary_file(const Tensor& tensor) {
+  const int descriptor = open_nameless_file();
+  if (descriptor < 0) return std::nullopt;
+  std::span<const std::byte> rest = tensor.bytes();
+  for (ssize_t written = 0; !rest.empty() && (written = write(descriptor, rest.data(), rest.size())) > 0;)
+    rest = rest.subspan(written);
+  const Tensor::Owner owner = rest.empty() ? map_for_reading(descriptor, tensor.bytes().size()) : nullptr;
+  close(descriptor);
+  if (!owner) return std::nullopt;
+  return Tensor(tensor.type(), tensor.shape(), owner.get(), owner);
 }
 
 }  // namespace onnxhone

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "ir/tensor.h"
 
 namespace onnxhone {
 
@@ -14,11 +17,12 @@ class MappedFile {
   explicit MappedFile(std::string path);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
 
   const std::string& path() const { return path_; }
   std::span<const std::byte> bytes() const { return bytes_; }
   std::string_view text() const { return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()}; }
+  // For a tensor that points into the file.
+  const Tensor::Owner& owner() const { return owner_; }
 
   bool holds(std::span<const std::byte> part) const;
   // A new descriptor of the file, or -1 if its path no longer leads to it. None is kept open, since a model
@@ -29,6 +33,14 @@ class MappedFile {
   std::string path_;
   uint64_t device_ = 0, inode_ = 0;
   std::span<const std::byte> bytes_;
+  Tensor::Owner owner_;
 };
+
+// Whether the elements lie in a file.
+bool is_mapped(const Tensor& tensor);
+// Takes the pages of a large mapped tensor out of this process's memory, until they are read again.
+void release_pages(const Tensor& tensor);
+// The file has no name, and goes with the last tensor in it. Nothing if it cannot be written.
+std::optional<Tensor> copy_in_temporary_file(const Tensor& tensor);
 
 }  // namespace onnxhone

@@ -12,6 +12,9 @@ namespace {
 
 // Rules that care whether a value has other readers care about the last few.
 constexpr size_t few_readers = 4;
+// A visit to a node costs as much as it has inputs and outputs, and a rewrite next to any of them asks for
+// one. So a node with more than these is visited again only once all other work is done.
+constexpr int many_neighbours = 64;
 
 // A target takes only its own operators, whatever their weights cost. This keeps the cost within reason.
 // A node of constants is there only because it was too large to fold, and what replaces it would fold.
@@ -54,7 +57,7 @@ Rewriter::Rewriter(Workspace& workspace, const Rules& rules) : workspace_(worksp
         worklists_[stage].rules[op].push_back(&rule);
     }
   }
-  marks_.reserve(workspace.model.graph->nodes().size());
+  marks_.reserve(2 * workspace.model.graph->nodes().size());
   Site position = 0;
   for_each_node(*workspace.model.graph, [&](const Node& node) { marks_[&node].site = position++; });
 }
@@ -67,7 +70,7 @@ void Rewriter::run(OptimizerResult& result) {
   for (size_t before = SIZE_MAX; before != result.log.size();) {
     before = result.log.size();
     result.near_matches.clear();
-    for_each_node(graph, [&](const Node& node) { push(node); });
+    for_each_node(graph, [&](const Node& node) { enqueue(node); });
     while (result.log.size() < workspace_.options.max_rewrites && visit_next(result)) {
       result.converged = result.log.size() < budget;
       if (!result.converged) return;
@@ -85,18 +88,25 @@ const Value& Rewriter::heir_of(const Value& value) {
   return *last;
 }
 
+Rewriter::Worklist* Rewriter::first_with_work() {
+  for (size_t stage = 0; stage < std::min(worklists_.size(), admitted_stages_); ++stage) {
+    if (!worklists_[stage].nodes.empty()) return &worklists_[stage];
+  }
+  if (postponed_.empty()) return nullptr;
+  for (const Node* node : std::exchange(postponed_, {})) enqueue(*node);
+  return first_with_work();
+}
+
 bool Rewriter::visit_next(OptimizerResult& result) {
-  const auto list =
-      std::ranges::find_if(worklists_, [](const Worklist& worklist) { return !worklist.nodes.empty(); });
-  if (list == worklists_.end() || std::cmp_greater_equal(list - worklists_.begin(), admitted_stages_))
-    return false;
-  const Node& node = *list->nodes.front();
+  Worklist* list = first_with_work();
+  if (!list) return false;
+  Marks& marks = *list->nodes.front();
   list->nodes.pop_front();
-  Marks& marks = marks_[&node];
-  marks.queued &= ~(1U << (list - worklists_.begin()));
+  marks.queued &= ~(1U << (list - worklists_.data()));
+  const Node& node = *marks.node;
   if (!node.is_attached()) return true;
   if (std::exchange(marks.stale, false)) refresh_facts(node);
-  if (list != worklists_.begin() && is_shown_to_fail(node, workspace_.inference)) return true;
+  if (list != worklists_.data() && is_shown_to_fail(node, workspace_.inference)) return true;
   for (const Rule* rule : list->rules[static_cast<size_t>(node.op())]) {
     if (try_rule(*rule, node, result)) break;
   }
@@ -174,7 +184,7 @@ void Rewriter::refresh_facts(const Node& node) {
 
 void Rewriter::follow(const Changes& changes) {
   for (const Node* node : changes.added) {
-    push(*node);
+    enqueue(*node);
     push_bodies(*node);
   }
   for (const Node* reader : changes.rewired) mark_stale(*reader);
@@ -184,19 +194,27 @@ void Rewriter::follow(const Changes& changes) {
   }
 }
 
+void Rewriter::enqueue(const Node& node) {
+  Marks& marks = marks_[&node];
+  marks.node = &node;
+  marks.postponed = false;
+  for (size_t stage = 0; stage < worklists_.size(); ++stage) {
+    // The first list also serves to refresh facts.
+    const bool wanted = stage == 0 || !worklists_[stage].rules[static_cast<size_t>(node.op())].empty();
+    if (!wanted || (marks.queued >> stage & 1) != 0) continue;
+    marks.queued |= 1U << stage;
+    worklists_[stage].nodes.push_back(&marks);
+  }
+}
+
 void Rewriter::push(const Node& node) {
   if (!node.is_attached()) return;
   if (node.is_sink()) {
     if (node.graph().owner()) push(*node.graph().owner());
-    return;
-  }
-  uint32_t& queued = marks_[&node].queued;
-  for (size_t stage = 0; stage < worklists_.size(); ++stage) {
-    // The first list also serves to refresh facts.
-    const bool wanted = stage == 0 || !worklists_[stage].rules[static_cast<size_t>(node.op())].empty();
-    if (!wanted || (queued >> stage & 1) != 0) continue;
-    queued |= 1U << stage;
-    worklists_[stage].nodes.push_back(&node);
+  } else if (node.input_count() + node.output_count() <= many_neighbours) {
+    enqueue(node);
+  } else if (!std::exchange(marks_[&node].postponed, true)) {
+    postponed_.push_back(&node);
   }
 }
 

@@ -29,24 +29,34 @@ class Rewriter {
   const Value& heir_of(const Value& value);
 
  private:
-  struct Worklist {
-    std::array<std::vector<const Rule*>, op_count> rules;
-    std::deque<const Node*> nodes;
-  };
   struct Marks {
+    const Node* node = nullptr;
     // A bit for each worklist that holds the node.
     uint32_t queued = 0;
     // The facts of its inputs have changed.
     bool stale = false;
+    bool postponed = false;
     Site site = 0;
   };
+  struct Worklist {
+    std::array<std::vector<const Rule*>, op_count> rules;
+    std::deque<Marks*> nodes;
+  };
+  // Nodes that are neighbours in memory get neighbouring buckets, so a sweep seldom misses the cache.
+  struct ByPlace {
+    size_t operator()(const Node* node) const noexcept {
+      return reinterpret_cast<uintptr_t>(node) / sizeof(Node);
+    }
+  };
 
+  Worklist* first_with_work();
   bool visit_next(OptimizerResult& result);
   bool try_rule(const Rule& rule, const Node& node, OptimizerResult& result);
   bool is_banned(const Rule& rule, const Node& node) const;
   void record(const Changes& changes, const Node& root);
   void refresh_facts(const Node& node);
   void follow(const Changes& changes);
+  void enqueue(const Node& node);
   void push(const Node& node);
   void push_bodies(const Node& node);
   void push_readers(const Value& value);
@@ -56,7 +66,8 @@ class Rewriter {
   // By stage.
   std::vector<Worklist> worklists_;
   size_t admitted_stages_ = static_cast<size_t>(Stage::lower);
-  std::unordered_map<const Node*, Marks> marks_;
+  std::vector<const Node*> postponed_;
+  std::unordered_map<const Node*, Marks, ByPlace> marks_;
   std::unordered_map<const Value*, const Value*> heirs_;
 };
 

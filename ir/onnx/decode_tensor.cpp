@@ -121,11 +121,11 @@ Tensor read_elements(const onnx::TensorProto& proto, TensorSources& sources) {
   }
   if (is_left_out(proto, type, shape, sources)) return stand_in(proto, type, shape, sources);
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    auto [bytes, file] = find_external_data(proto, stored_size(type, shape), sources);
-    return from_raw(type, shape, bytes, std::move(file));
+    const auto [bytes, file] = find_external_data(proto, stored_size(type, shape), sources);
+    return from_raw(type, shape, bytes, file->owner());
   }
   if (const auto mapped = sources.raw_data.find(&proto); mapped != sources.raw_data.end()) {
-    return from_raw(type, shape, mapped->second, sources.file);
+    return from_raw(type, shape, mapped->second, sources.file->owner());
   }
   if (proto.raw_data().empty()) return from_typed_field(type, shape, proto);
   return from_raw(type, shape, std::as_bytes(std::span(proto.raw_data())), nullptr);

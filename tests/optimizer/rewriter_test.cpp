@@ -209,6 +209,43 @@ TEST_CASE("a rule that never settles is stopped") {
   CHECK(nodes_of(model) == "y=Neg(x)");
 }
 
+TEST_CASE("a node with many inputs is not visited again for each of them") {
+  constexpr int count = 200;
+  std::string nodes, inputs = "a0";
+  for (int i = 1; i < count; ++i) {
+    nodes += text_of("a", i, " = Neg(a", i - 1, ") ");
+    inputs += text_of(", a", i);
+  }
+  Model model = model_of(text_of("g (float[2] a0) => (float[2] y) {", nodes, "y = Sum(", inputs, ") }"));
+  static int visits = 0;
+  const Apply count_visit = [](const Node&, Patch&) {
+    ++visits;
+    return no_match;
+  };
+  const Rules rules{{"probe", "", {Op::Sum}, count_visit, Stage::clean, Accuracy::exact},
+                    {"change", "", {Op::Neg}, neg_to_sin, Stage::simplify, Accuracy::exact}};
+  CHECK(optimize(model, {.rules = &rules}).log.size() == count - 1);
+  // At the start, after the changes, and in the last sweep.
+  CHECK(visits == 3);
+}
+
+TEST_CASE("equal constants are merged among many that begin alike") {
+  constexpr int count = 24, kinds = 12;
+  Model model = model_of("g (float[100] x) => (float[100] y) { y = Sum(x) }");
+  for (int i = 0; i < count; ++i) {
+    Floats mask(100);
+    mask.back() = static_cast<float>(1 + i % kinds);
+    const Value& constant = model.graph->add_initializer(text_of("mask", i), Tensor::list(mask));
+    model.graph->edit(model.graph->nodes().front()).add_input(&constant);
+  }
+  Rules rules = default_rules();
+  std::erase_if(rules, [](const Rule& rule) { return rule.name != "merge-equal-constants"; });
+  optimize(model, {.rules = &rules});
+  CHECK(model.graph->initializers().size() == kinds);
+  for (int i = 0; i < count; ++i)
+    CHECK(model.graph->nodes().front().input(1 + i).name == text_of("mask", i % kinds));
+}
+
 TEST_CASE("an initializer that is also an input folds only when it is frozen") {
   constexpr std::string_view graph =
       "g (float[2] x, float[2] k = {1, 2}) => (float[2] y) { n = Neg(k) y = Mul(x, n) }";

@@ -1,17 +1,19 @@
 #include <map>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "interpreter/semantics.h"
 #include "ir/hash.h"
+#include "ir/mapped_file.h"
 #include "ir/traversal.h"
 #include "optimizer/rules/cleanup/family.h"
+#include "optimizer/scoped_index.h"
 
 namespace onnxhone {
 namespace {
 
-// Finds an equal constant. A weight is read only once another has its type and shape.
+// Finds an equal constant. A weight is read only once another has its type and shape, and is read whole only
+// once another has its first elements.
 class ConstantIndex {
  public:
   // Null if the constant is the first of its kind, and from then on.
@@ -21,24 +23,43 @@ class ConstantIndex {
     const auto [first, is_new] = first_of_form_.try_emplace({tensor.type(), tensor.shape()}, &constant);
     if (!is_new) {
       const Value* unread = std::exchange(first->second, nullptr);
-      if (unread && unread->constant()) by_hash_.emplace(quick_hash(*unread->constant()), unread);
-      const size_t hash = quick_hash(tensor);
-      for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
-        const Value& other = *entry->second;
-        if (other.constant() && is_within(constant.graph(), other.graph()) &&
-            identical(tensor, *other.constant()))
-          return &other;
-      }
-      by_hash_.emplace(hash, &constant);
+      if (unread && unread->constant()) find_or_add(*unread);
+      if (const Value* twin = find_or_add(constant)) return twin;
     }
     listed_.insert(&constant);
     return nullptr;
   }
 
  private:
+  // Masks and pruned weights may all begin alike. Past so many, they are told apart by all their bytes.
+  static constexpr int most_alike = 4;
+
+  const Value* find_or_add(const Value& constant) {
+    const Tensor& tensor = *constant.constant();
+    int others = 0;
+    const auto is_twin = [&](const Value& other) {
+      ++others;
+      const bool same = identical(tensor, *other.constant());
+      release_pages(*other.constant());
+      return same;
+    };
+    size_t hash = quick_hash(tensor);
+    const Value* twin = index_.find(constant, hash, is_twin);
+    if (others >= most_alike && tensor.type() != ElementType::string) crowded_.insert(hash);
+    if (!twin && crowded_.contains(hash)) {
+      hash = mix_hash(hash, hash_of_bytes(tensor.bytes()));
+      twin = index_.find(constant, hash, is_twin);
+    }
+    if (!twin) index_.add(constant, hash);
+    release_pages(tensor);
+    return twin;
+  }
+
   std::unordered_set<const Value*> listed_;
   std::map<std::pair<ElementType, Shape>, const Value*> first_of_form_;
-  std::unordered_multimap<size_t, const Value*> by_hash_;
+  ScopedIndex<Value> index_;
+  // Quick hashes.
+  std::unordered_set<size_t> crowded_;
 };
 
 Outcome merge_equal_constants(const Node& node, Patch& patch) {
@@ -51,9 +72,7 @@ Outcome merge_equal_constants(const Node& node, Patch& patch) {
   return merged.empty() ? no_match : matched;
 }
 
-struct NodeIndex {
-  std::unordered_multimap<size_t, const Node*> by_hash;
-};
+struct NodeIndex : ScopedIndex<Node> {};
 
 bool commutes(const Node& node) {
   // Before opset 7 only the second operand broadcasts. Three floats add up differently in another order.
@@ -118,20 +137,18 @@ bool computes_the_same(const Node& a, const Node& b) {
 Outcome merge_equal_nodes(const Node& node, Patch& patch) {
   // An Identity that is still here gives an output its name.
   if (!node.schema().is_defined() || !node.bodies().empty() || node.is(Op::Identity)) return no_match;
-  auto& index = patch.memo<NodeIndex>().by_hash;
+  auto& index = patch.memo<NodeIndex>();
   const size_t hash = hash_of(node);
-  bool listed = false;
-  for (auto [entry, end] = index.equal_range(hash); entry != end;) {
-    const Node& other = *entry->second;
-    entry = other.is_attached() ? std::next(entry) : index.erase(entry);
-    listed = listed || &other == &node;
-    if (&other == &node || !other.is_attached() || !computes_the_same(node, other)) continue;
-    if (!is_deterministic(patch.model(), node)) return declined("it is random, or cannot be run");
-    if (is_available_at(other.output(), node)) return patch.replace(node, other);
-    if (is_available_at(node.output(), other)) return patch.replace(other, node);
+  const Node* twin = index.find(node, hash, [&](const Node& other) {
+    return computes_the_same(node, other) &&
+           (is_available_at(other.output(), node) || is_available_at(node.output(), other));
+  });
+  if (!twin) {
+    index.add(node, hash);
+    return no_match;
   }
-  if (!listed) index.emplace(hash, &node);
-  return no_match;
+  if (!is_deterministic(patch.model(), node)) return declined("it is random, or cannot be run");
+  return is_available_at(twin->output(), node) ? patch.replace(node, *twin) : patch.replace(*twin, node);
 }
 
 }  // namespace

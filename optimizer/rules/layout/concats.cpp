@@ -17,13 +17,22 @@ bool join_along_same_axis(const Node& a, const Node& b) {
   return rank ? seam_axis(a, *rank) == seam_axis(b, *rank) : a.get<int64_t>("axis") == b.get<int64_t>("axis");
 }
 
+bool merges_into_reader(const Value& value) {
+  const Node *inner = value.producer_if(Op::Concat), *outer = value.sole_reader();
+  return inner && outer && outer->is(Op::Concat) && &inner->graph() == &outer->graph() &&
+         join_along_same_axis(*outer, *inner);
+}
+
+// A whole tree is merged from its root. Level by level, a chain would take quadratic time.
 Outcome merge_concats(const Node& outer, Patch& patch) {
+  if (merges_into_reader(outer.output())) return no_match;
   Values inputs;
-  for (const Value* input : outer.inputs()) {
-    const Node* inner = input->producer_if(Op::Concat);
-    if (inner && input->sole_reader() && &inner->graph() == &outer.graph() &&
-        join_along_same_axis(outer, *inner)) {
-      inputs.insert(inputs.end(), inner->inputs().begin(), inner->inputs().end());
+  for (Values pending(outer.inputs().rbegin(), outer.inputs().rend()); !pending.empty();) {
+    const Value* input = pending.back();
+    pending.pop_back();
+    if (merges_into_reader(*input)) {
+      const Values& parts = input->producer()->inputs();
+      pending.insert(pending.end(), parts.rbegin(), parts.rend());
     } else {
       inputs.push_back(input);
     }

@@ -1,12 +1,11 @@
 // Each size is computed once, by the shortest way, and from an input of the graph where one has it.
 #include "optimizer/rules/sizes/sources.h"
 
-#include <unordered_map>
-
 #include "ir/hash.h"
 #include "ir/traversal.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/sizes/family.h"
+#include "optimizer/scoped_index.h"
 
 namespace onnxhone {
 namespace {
@@ -21,28 +20,23 @@ bool hold_the_same(const Value& a, const Value& b) {
   return a.element_type() == b.element_type() && have_same_shape(a, b) && a.fact.elements == b.fact.elements;
 }
 
-struct SizeIndex {
-  std::unordered_multimap<size_t, const Value*> by_hash;
-};
+struct SizeIndex : ScopedIndex<Value> {};
 
 Outcome merge_equal_sizes(const Node& node, Patch& patch) {
   const Value& value = node.output();
   if (node.output_count() != 1 || !holds_sizes(value) || value.is_output()) return no_match;
   size_t hash = value.rank().value_or(0);
   for (const Dim& element : value.fact.elements) hash = mix_hash(hash, element.hash());
-  auto& index = patch.memo<SizeIndex>().by_hash;
-  bool listed = false;
-  for (auto [entry, end] = index.equal_range(hash); entry != end;) {
-    const Value& other = *entry->second;
-    const bool attached = other.producer()->is_attached();
-    entry = attached ? std::next(entry) : index.erase(entry);
-    listed = listed || &other == &value;
-    if (&other == &value || !attached || !hold_the_same(value, other)) continue;
-    if (is_available_at(other, node)) return patch.replace(value, other);
-    if (is_available_at(value, *other.producer())) return patch.replace(other, value);
+  auto& index = patch.memo<SizeIndex>();
+  const Value* twin = index.find(value, hash, [&](const Value& other) {
+    return hold_the_same(value, other) &&
+           (is_available_at(other, node) || is_available_at(value, *other.producer()));
+  });
+  if (!twin) {
+    index.add(value, hash);
+    return no_match;
   }
-  if (!listed) index.emplace(hash, &value);
-  return no_match;
+  return is_available_at(*twin, node) ? patch.replace(value, *twin) : patch.replace(*twin, value);
 }
 
 // Computes values from the shape of one tensor.

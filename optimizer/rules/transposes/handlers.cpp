@@ -350,6 +350,11 @@ std::array<Handler, op_count> make_handlers() {
   return table;
 }
 
+const Handler& handler_of(const Node& node) {
+  static const std::array<Handler, op_count> handlers = make_handlers();
+  return handlers[static_cast<size_t>(node.op())];
+}
+
 // Whether the move has `value` in this order, and a view of the right rank for everything else.
 bool serves(const Move& move, const Request& request) {
   const Node& node = request.node;
@@ -371,8 +376,7 @@ bool serves(const Move& move, const Request& request) {
 }  // namespace
 
 std::optional<Move> find_move(const Node& node, const Value& value, const Order& order, Accuracy accuracy) {
-  static const std::array<Handler, op_count> handlers = make_handlers();
-  const Handler& handler = handlers[static_cast<size_t>(node.op())];
+  const Handler& handler = handler_of(node);
   if (!handler.answer || handler.accuracy > accuracy) return std::nullopt;
   if (!node.input(0).rank() || !node.output().rank()) return std::nullopt;
   const bool has_one_rank =
@@ -382,5 +386,7 @@ std::optional<Move> find_move(const Node& node, const Value& value, const Order&
   Answer move = handler.answer(request);
   return move && serves(*move, request) ? move : std::nullopt;
 }
+
+Accuracy accuracy_of_moving(const Node& node) { return handler_of(node).accuracy; }
 
 }  // namespace onnxhone

@@ -31,5 +31,7 @@ struct Move {
 
 // The way for `node` to read or make `value` with its axes in this order, if there is one of this accuracy.
 std::optional<Move> find_move(const Node& node, const Value& value, const Order& order, Accuracy accuracy);
+// The most that a move of this node can keep.
+Accuracy accuracy_of_moving(const Node& node);
 
 }  // namespace onnxhone

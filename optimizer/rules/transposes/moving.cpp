@@ -5,6 +5,7 @@
 #include <deque>
 #include <ranges>
 #include <unordered_set>
+#include <utility>
 
 #include "optimizer/match.h"
 #include "optimizer/rules/transposes/family.h"
@@ -41,6 +42,7 @@ class Search {
   }
 
   bool found_gain() const { return best_count_ > 0; }
+  bool was_held_by_accuracy() const { return held_by_accuracy_; }
   const Cost& best() const { return best_; }
 
   // Nodes that add nothing to the gain stay as they are, and so next to those that runtimes fuse them with.
@@ -64,6 +66,7 @@ class Search {
 
   void offer(const Node* node, const Value& value, const Order& order) {
     if (!node || node->is_sink() || offered_.contains(node)) return;
+    held_by_accuracy_ = held_by_accuracy_ || accuracy_of_moving(*node) > accuracy_;
     if (std::optional<Move> move = find_move(*node, value, order, accuracy_)) {
       offered_.insert(node);
       level_.push_back({node, *std::move(move)});
@@ -107,6 +110,7 @@ class Search {
 
   Region region_;
   Accuracy accuracy_;
+  bool held_by_accuracy_ = false;
   Dim size_;
   std::unordered_set<const Node*> offered_;
   // Candidates not yet tried, and those that added a Transpose when they were.
@@ -118,7 +122,15 @@ class Search {
   int deadline_ = patience;
 };
 
-std::optional<Region> find_region(const Node& transpose, const Order& order, Accuracy accuracy) {
+// The rule that may round is tried right after the exact one. It need not repeat a search that met no sums.
+struct LastSearch {
+  const Node* failed_at_any_accuracy = nullptr;
+};
+
+std::optional<Region> find_region(const Node& transpose, const Order& order, Accuracy accuracy,
+                                  LastSearch& last) {
+  if (std::exchange(last.failed_at_any_accuracy, nullptr) == &transpose && accuracy == Accuracy::rounding)
+    return std::nullopt;
   Search after(transpose, transpose.output(), inverse(order), accuracy);
   Search before(transpose, transpose.input(0), order, accuracy);
   for (const size_t reach : reaches) {
@@ -127,13 +139,16 @@ std::optional<Region> find_region(const Node& transpose, const Order& order, Acc
     Search& best = !after.found_gain() || is_cheaper(before.best(), after.best()) ? before : after;
     if (best.found_gain()) return std::move(best).best_region();
   }
+  if (accuracy == Accuracy::exact && !after.was_held_by_accuracy() && !before.was_held_by_accuracy())
+    last.failed_at_any_accuracy = &transpose;
   return std::nullopt;
 }
 
 template <Accuracy accuracy>
 Outcome move_transposes(const Node& transpose, Patch& patch) {
   const std::optional<Order> order = view_made_by(transpose);
-  std::optional<Region> region = order ? find_region(transpose, *order, accuracy) : std::nullopt;
+  std::optional<Region> region =
+      order ? find_region(transpose, *order, accuracy, patch.memo<LastSearch>()) : std::nullopt;
   if (!region) return no_match;
   if (region->cost().transposes == 0 && region->cost().elements == 0) {
     patch.require_fewer_nodes();

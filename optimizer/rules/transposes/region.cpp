@@ -87,7 +87,7 @@ Region::Source& Region::source_of(const Value& value) {
   for (const Use& use : root.uses()) {
     const std::optional<View> other = use.index == 0 ? view_by(*use.node) : std::nullopt;
     if (other) source.view_nodes.emplace_back(use.node, source.view(*other));
-    source.readers[other ? source.view(*other) : source.made] +=
+    source.readers[other ? source.view_nodes.back().second : source.made] +=
         other ? std::ssize(use.node->output().uses()) : 1;
   }
   std::ranges::sort(source.view_nodes,
@@ -106,7 +106,8 @@ void Region::account(const Node& node, const Move& move, int sign) {
     const Cost after = source.price();
     if (const int more = after.transposes - before.transposes) {
       cost_.transposes += more;
-      cost_.elements = cost_.elements + product(source.shape) * more;
+      if (!source.elements) source.elements = product(source.shape);
+      cost_.elements = cost_.elements + *source.elements * more;
     }
     cost_.nodes += after.nodes - before.nodes;
     cost_.misplaced += after.misplaced - before.misplaced;

@@ -42,6 +42,8 @@ class Region {
   struct Source {
     const Value* root;
     Dims shape;
+    // The product of the shape, once it is needed.
+    std::optional<Dim> elements;
     // The root as it is, and what its producer would make.
     View own, made;
     std::map<View, int64_t> readers;

@@ -56,13 +56,14 @@ Order inverse(const Order& order) {
 
 View composed(const View& first, const View& second) {
   View view;
+  view.reserve(second.size());
   for (const int64_t axis : second) view.push_back(axis == unit_axis ? unit_axis : first.at(axis));
   return view;
 }
 
 View canonical(View view, const Dims& shape) {
   std::ranges::replace_if(
-      view, [&](int64_t axis) { return axis != unit_axis && shape.at(axis) == 1; }, unit_axis);
+      view, [&](int64_t axis) { return axis != unit_axis && shape.at(axis).constant() == 1; }, unit_axis);
   return view;
 }
 
