@@ -166,6 +166,11 @@ OptimizeReport optimize_file(const std::string& input_path, const std::string& o
   if (model) {
     options.announce("writing", writing_begins);
     report.saved = save_model(*model, output_path, save_options);
+    if (!report.saved->data_path.empty() && !save_options.external_data && !model->had_external_data) {
+      report.notes.push_back(
+          text_of("The result is over 2 GB, more than one ONNX file can hold, so its weights are in ",
+                  printable(report.saved->data_path), ". Keep the two files together."));
+    }
   }
   return report;
 }

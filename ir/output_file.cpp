@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,8 +16,19 @@
 namespace onnxhone {
 namespace {
 
-// Smaller pieces are gathered, to save system calls.
-constexpr size_t large_piece = 64 << 10;
+// The file is written in whole blocks, for which the system's cache takes large pages. That is twice as fast
+// as sendfile or copy_file_range, which go by small ones. A block fits in the processor's cache.
+constexpr size_t block_size = 512 << 10;
+// A smaller part of a mapped file is not worth opening the file for.
+constexpr size_t large_part = 16 << 10;
+
+struct Descriptor {
+  int number;
+
+  ~Descriptor() {
+    if (number >= 0) close(number);
+  }
+};
 
 // /dev/stdout is a link, and leads to a regular file if the output is redirected.
 bool is_stream(const std::string& path, const struct stat& status) {
@@ -27,7 +37,8 @@ bool is_stream(const std::string& path, const struct stat& status) {
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), block_(std::make_unique_for_overwrite<std::byte[]>(block_size)) {
   struct stat older{};
   const bool exists = stat(path_.c_str(), &older) == 0;
   if (exists && is_stream(path_, older)) {
@@ -46,32 +57,35 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-  if (bytes.empty()) return;
-  size_ += std::ssize(bytes);
-  if (buffer_.size() + bytes.size() >= large_piece) flush();
-  if (bytes.size() >= large_piece) return write_through(bytes);
-  buffer_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  while (!bytes.empty()) {
+    const size_t count = std::min(bytes.size(), room().size());
+    if (count == block_size) {
+      write_through(bytes.first(count));
+      size_ += count;
+    } else {
+      std::memcpy(room().data(), bytes.data(), count);
+      advance(count);
+    }
+    bytes = bytes.subspan(count);
+  }
 }
 
 void OutputFile::copy(const MappedFile& source, std::span<const std::byte> part) {
-  if (part.size() < large_piece) return write(part);
-  flush();
-  if (const int input = source.reopen(); input >= 0) {
-    off_t offset = part.data() - source.bytes().data();
-    for (ssize_t sent = 0;
-         !part.empty() && (sent = sendfile(descriptor_, input, &offset, part.size())) > 0;) {
-      size_ += sent;
-      part = part.subspan(sent);
-    }
-    close(input);
+  if (part.size() < large_part) return write(part);
+  const Descriptor input{source.reopen()};
+  while (!part.empty()) {
+    const ssize_t count = pread(input.number, room().data(), std::min(part.size(), room().size()),
+                                part.data() - source.bytes().data());
+    // The mapping holds what a file that was moved or replaced no longer gives.
+    if (count <= 0) return write(part);
+    advance(count);
+    part = part.subspan(count);
   }
-  // What could not be sent is written, which also finds out why.
-  write(part);
 }
 
 void OutputFile::finish() {
   if (descriptor_ < 0) return;
-  flush();
+  write_through({block_.get(), room().data()});
   if (close(std::exchange(descriptor_, -1)) != 0) refuse(errno);
 }
 
@@ -81,9 +95,13 @@ void OutputFile::commit_as(const std::string& path) {
   temporary_path_.clear();
 }
 
-void OutputFile::flush() {
-  write_through(std::as_bytes(std::span(buffer_)));
-  buffer_.clear();
+std::span<std::byte> OutputFile::room() const {
+  return std::span(block_.get(), block_size).subspan(size_ % block_size);
+}
+
+void OutputFile::advance(size_t count) {
+  size_ += count;
+  if (size_ % block_size == 0) write_through({block_.get(), block_size});
 }
 
 void OutputFile::write_through(std::span<const std::byte> bytes) {

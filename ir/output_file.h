@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,7 +35,9 @@ class OutputFile {
   void commit_as(const std::string& path);
 
  private:
-  void flush();
+  // What is left of the block, and the step that takes `count` bytes of that as filled.
+  std::span<std::byte> room() const;
+  void advance(size_t count);
   void write_through(std::span<const std::byte> bytes);
   [[noreturn]] void refuse(int error) const;
 
@@ -42,7 +45,7 @@ class OutputFile {
   // Empty if the file is written directly, or has been renamed.
   std::string temporary_path_;
   int descriptor_ = -1;
-  std::string buffer_;
+  std::unique_ptr<std::byte[]> block_;
   int64_t size_ = 0;
 };
 

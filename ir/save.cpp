@@ -34,22 +34,25 @@ void refuse_to_overwrite(const Model& model, size_t first_file, size_t end_file,
   }
 }
 
-void write_piece(OutputFile& file, const Model& model, Bytes piece) {
-  const auto source =
-      std::ranges::find_if(model.files, [&](const auto& mapped) { return mapped->holds(piece); });
-  source == model.files.end() ? file.write(piece) : file.copy(**source, piece);
+void write_tensor(OutputFile& file, const Model& model, const Tensor& tensor) {
+  if (!is_mapped(tensor)) return file.write(tensor.bytes());
+  const auto source = std::ranges::find(model.files, tensor.owner(), &MappedFile::owner);
+  if (source != model.files.end()) return file.copy(**source, tensor.bytes());
+  file.write(tensor.bytes());
+  release_pages(tensor);
 }
 
 void write_message(OutputFile& file, const Model& model, const WireMessage& message) {
   require(message.size() <= WireMessage::max_size, "the model is over 2 GB even without its weights.");
-  message.for_each_piece([&](Bytes piece) { write_piece(file, model, piece); });
+  message.for_each_piece([&](Bytes piece) { file.write(piece); },
+                         [&](const Tensor& tensor) { write_tensor(file, model, tensor); });
   file.finish();
 }
 
 void write_data(OutputFile& file, const Model& model, const DataLayout& layout) {
   for (const auto& [offset, stored] : layout.entries) {
     file.write(std::string(offset - file.size(), '\0'));
-    write_piece(file, model, stored.bytes());
+    write_tensor(file, model, stored);
   }
   file.finish();
 }

@@ -3,12 +3,21 @@
 #include <cstring>
 #include <new>
 
+#include <sys/mman.h>
+
 #include "ir/hash.h"
 
 namespace onnxhone {
 namespace {
 
-constexpr std::align_val_t cache_line{64};
+constexpr std::align_val_t cache_line{64}, huge_page{2 << 20};
+
+// The first touch of fresh memory costs more than most kernels do, and a huge page takes 1 fault for 512.
+Tensor::Owner allocate_in_huge_pages(int64_t bytes) {
+  void* memory = ::operator new(bytes, huge_page);
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return {memory, [](void* start) { ::operator delete(start, huge_page); }};
+}
 
 Tensor::Owner allocate(ElementType type, const Shape& shape) {
   const int64_t bytes = memory_size(type, shape);
@@ -16,6 +25,7 @@ Tensor::Owner allocate(ElementType type, const Shape& shape) {
   // Most tensors of a graph are a few integers. Those share one allocation with their reference count.
   if (bytes <= 64)
     return std::make_shared_for_overwrite<std::max_align_t[]>(bytes / sizeof(std::max_align_t) + 1);
+  if (bytes >= static_cast<int64_t>(huge_page)) return allocate_in_huge_pages(bytes);
   return {::operator new(bytes, cache_line), [](void* memory) { ::operator delete(memory, cache_line); }};
 }
 

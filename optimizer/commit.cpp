@@ -1,11 +1,13 @@
 #include "optimizer/commit.h"
 
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include "interpreter/semantics.h"
 #include "interpreter/step.h"
 #include "ir/convert.h"
+#include "ir/mapped_file.h"
 #include "ir/traversal.h"
 #include "optimizer/facts.h"
 #include "optimizer/workspace.h"
@@ -31,7 +33,16 @@ bool is_finite(const Tensor& tensor) {
   const Tensor wide =
       converted(tensor, tensor.type() == ElementType::float64 ? tensor.type() : ElementType::float32);
   dispatch(floats, wide.type(), [&]<class T>() {
-    finite = std::ranges::all_of(wide.values<T>(), [](T x) { return std::isfinite(x); });
+    // Whole blocks are counted without a branch, which the compiler vectorizes.
+    constexpr size_t block = 64;
+    const auto is_number = [](T x) { return std::abs(x) <= std::numeric_limits<T>::max(); };
+    std::span<const T> rest = wide.values<T>();
+    for (; finite && rest.size() >= block; rest = rest.subspan(block)) {
+      int count = 0;
+      for (const T x : rest.template first<block>()) count += is_number(x);
+      finite = count == block;
+    }
+    finite = finite && std::ranges::all_of(rest, is_number);
   });
   return finite;
 }
@@ -247,6 +258,9 @@ void Commit::fold() {
                                                : results.at(operand));
     }
     std::vector<Datum> computed = workspace_.evaluator.evaluate(*node, std::move(operands));
+    for (const Value* input : node->inputs()) {
+      if (input && input->constant()) release_pages(*input->constant());
+    }
     for (const Value* output : node->outputs()) {
       Datum& result = results[output] = std::move(computed[output->index()]);
       if (result.is_tensor() && output->type().kind != Type::Kind::optional)
@@ -328,7 +342,7 @@ Changes Commit::apply() {
   std::unordered_map<const Value*, const Value*> initializers;
   for (const Value* value : kept_constants_) {
     if (!value->producer()) continue;
-    initializers[value] = &patch_.constant(*value->constant());
+    initializers[value] = &patch_.constant(workspace_.weights.keep(*value->constant()));
     new_constants_.insert(initializers[value]);
     graph_.edit(*initializers[value]).name = value->name;
   }

@@ -6,6 +6,7 @@
 
 #include "interpreter/inference.h"
 #include "optimizer/optimize.h"
+#include "optimizer/weight_store.h"
 
 namespace onnxhone {
 
@@ -39,6 +40,7 @@ struct Workspace {
   Inference inference;
   Evaluator evaluator;
   NameSupply names;
+  WeightStore weights;
   std::unordered_map<std::type_index, std::any> memos;
 };
 

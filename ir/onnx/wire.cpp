@@ -41,11 +41,16 @@ void WireMessage::add_bytes_of(int field, Tensor tensor) {
 }
 
 void WireMessage::for_each_piece(FunctionRef<void(std::span<const std::byte>)> visit) const {
+  for_each_piece(visit, [&](const Tensor& tensor) { visit(tensor.bytes()); });
+}
+
+void WireMessage::for_each_piece(FunctionRef<void(std::span<const std::byte>)> visit,
+                                 FunctionRef<void(const Tensor&)> visit_tensor) const {
   const auto own = std::as_bytes(std::span(bytes_));
   size_t done = 0;
   for (const auto& [position, tensor] : splices_) {
     visit(own.subspan(done, position - done));
-    visit(tensor.bytes());
+    visit_tensor(tensor);
     done = position;
   }
   visit(own.subspan(done));

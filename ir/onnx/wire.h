@@ -26,7 +26,10 @@ class WireMessage {
   void append(std::string_view fields) { bytes_ += fields; }
 
   int64_t size() const { return std::ssize(bytes_) + spliced_size_; }
+  // In order. The bytes of a tensor go to `visit_tensor`, if that is given.
   void for_each_piece(FunctionRef<void(std::span<const std::byte>)> visit) const;
+  void for_each_piece(FunctionRef<void(std::span<const std::byte>)> visit,
+                      FunctionRef<void(const Tensor&)> visit_tensor) const;
   std::string to_string() const;
 
  private:

@@ -230,6 +230,23 @@ TEST_CASE("a write that fails leaves the older output whole, and nothing else") 
   }
 }
 
+TEST_CASE("pieces of any length, written or copied, arrive in order") {
+  const Scratch scratch;
+  std::string source;
+  for (int i = 0; source.size() < 3'000'000; ++i) source += to_text(i);
+  const MappedFile mapped(scratch.write("source", source));
+  OutputFile file(scratch.path("out"));
+  std::string expected;
+  for (const size_t length : {1 << 20, 0, 1, (1 << 19) - 2, 70'000, 2'500'000}) {
+    file.write(mapped.bytes().subspan(3, length));
+    file.copy(mapped, mapped.bytes().subspan(11, length));
+    expected += source.substr(3, length) + source.substr(11, length);
+    CHECK(file.size() == expected.size());
+  }
+  file.commit();
+  CHECK((scratch.read("out") == expected));
+}
+
 TEST_CASE("an output file appears only when committed, with the permissions of the one that it replaces") {
   const Scratch scratch;
   const std::string path = scratch.write("out", "old");
