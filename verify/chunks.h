@@ -13,9 +13,11 @@ inline constexpr int64_t chunk_size = 1 << 10;
 // Fills `chunk` with the elements from `first` on.
 void read_doubles(const Tensor& tensor, int64_t first, std::span<double> chunk);
 
-// Calls `visit(position, elements)` with the element of each tensor at that position.
+// Calls `visit(position, elements)` with the element of each tensor at that position. It is inlined so that
+// the caller's sums stay in registers.
 template <size_t Count, class Visit>
-void for_each_element(const std::array<const Tensor*, Count>& tensors, Visit visit) {
+[[gnu::always_inline]] inline void for_each_element(const std::array<const Tensor*, Count>& tensors,
+                                                    Visit visit) {
   const int64_t size = tensors[0]->size();
   std::array<std::array<double, chunk_size>, Count> chunks;
   for (int64_t first = 0; first < size; first += chunk_size) {

@@ -92,6 +92,18 @@ TEST_CASE("the exact profile allows no rounding") {
   CHECK(verdict_under("exact") == "different");
 }
 
+TEST_CASE("the exact profile accepts a fold of floats that the original computes from a size") {
+  api::OptimizeOptions options;
+  options.profile = "exact";
+  options.repair = false;
+  Model model = snippet(20, R"(n = Size(x) r = Range(zero, n, one) f = Cast<to = 1>(r) m = Mul(f, step)
+                               e = Erf(m) t = Tanh(e) y = Mul(x, t))",
+                        "float[500] x, int64 zero = {0}, int64 one = {1}, float step = {0.0137}");
+  const api::OptimizeReport report = api::optimize(std::move(model), options).report;
+  CHECK(to_text(report.verification.verdict) == "equal");
+  CHECK(report.ops_after == OpCounts{{"Mul", 1}});
+}
+
 TEST_CASE("the result outlives the original") {
   const auto [model, report] =
       api::optimize(snippet(17, "v = Neg(w) y = Mul(x, v)", "float[2] x, float[2] w = {1, 2}"));
