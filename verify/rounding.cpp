@@ -109,8 +109,9 @@ void nudge_float32(std::span<const std::byte> from, std::byte* to, std::mt19937_
 // any fault. All numbers near overflow are whole.
 Tensor nudged(Tensor tensor, std::mt19937_64& random) {
   if (tensor.type() == ElementType::float32) {
-    Tensor result = tensor.is_sole_owner() ? tensor : Tensor(tensor.type(), tensor.shape());
-    nudge_float32(tensor.bytes(), result.writable_bytes().data(), random);
+    const std::span<const std::byte> bytes = tensor.bytes();
+    Tensor result = tensor.is_sole_owner() ? std::move(tensor) : Tensor(tensor.type(), tensor.shape());
+    nudge_float32(bytes, result.writable_bytes().data(), random);
     return result;
   }
   const double epsilon = epsilon_of(tensor.type());
