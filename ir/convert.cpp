@@ -1,5 +1,7 @@
 #include "ir/convert.h"
 
+#include <array>
+#include <bit>
 #include <cstring>
 #include <limits>
 
@@ -54,14 +56,66 @@ void convert_native(const Tensor& source, Tensor& target) {
   if (stored_bits(target.type()) < 8) wrap_to_stored_bits(target);
 }
 
-void decode(const Tensor& source, Tensor& target) {
-  const std::byte* from = source.bytes().data();
-  const bool wide = is_half(source.type());
-  int64_t i = 0;
-  for (float& value : target.writable<float>()) {
-    value = decode_small_float(source.type(), wide ? load<uint16_t>(from, i) : load<uint8_t>(from, i));
-    ++i;
+// Models of 16-bit floats have billions of them, so these four do by their bits what small_float.h does in
+// general. Every NaN becomes the quiet one of its sign.
+constexpr uint32_t sign_bit = 0x8000'0000, infinity_bits = 0x7f80'0000, nan_bits = 0x7fc0'0000;
+
+// A choice that is no branch, which would keep the loop from being vectorized.
+uint32_t choose(bool condition, uint32_t yes, uint32_t no) {
+  return no ^ ((yes ^ no) & -uint32_t{condition});
+}
+
+uint32_t from_bfloat16(uint32_t half) {
+  const uint32_t sign = half << 16 & sign_bit, magnitude = half << 16 & ~sign_bit;
+  return sign | choose(magnitude > infinity_bits, nan_bits, magnitude);
+}
+
+uint32_t to_bfloat16(uint32_t bits) {
+  const uint32_t rounded = bits + 0x7fff + (bits >> 16 & 1);
+  return choose((bits & ~sign_bit) > infinity_bits, (bits & sign_bit) | nan_bits, rounded) >> 16;
+}
+
+// The biases of the two exponents differ by 112, and a subnormal float16 counts steps of 2^-24.
+uint32_t from_float16(uint32_t half) {
+  const int code = static_cast<int>(half & 0x7fff);
+  const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(code) * 0x1p-24F);
+  const uint32_t finite = choose(code < 0x400, subnormal, (code << 13) + (112 << 23));
+  return (half << 16 & sign_bit) |
+         choose(code < 0x7c00, finite, choose(code == 0x7c00, infinity_bits, nan_bits));
+}
+
+uint32_t to_float16(uint32_t bits) {
+  const uint32_t magnitude = bits & ~sign_bit;
+  // The last bit of 0.5 is worth 2^-24, so the sum does the rounding.
+  const uint32_t subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) & 0x7ff;
+  const uint32_t normal = (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  const uint32_t finite = choose(magnitude < std::bit_cast<uint32_t>(0x1p-14F), subnormal, normal);
+  const uint32_t special = choose(magnitude > infinity_bits, 0x7e00, 0x7c00);
+  return (bits & sign_bit) >> 16 | choose(magnitude < std::bit_cast<uint32_t>(0x1p16F), finite, special);
+}
+
+// In blocks of a fixed length, which the compiler vectorizes.
+template <class From, class To, uint32_t (*convert)(uint32_t)>
+[[gnu::flatten]] void convert_bits(const Tensor& source, Tensor& target) {
+  constexpr int64_t block = 256;
+  std::array<From, block> from{};
+  std::array<To, block> to{};
+  for (int64_t first = 0; first < source.size(); first += block) {
+    const int64_t count = std::min(block, source.size() - first);
+    std::memcpy(from.data(), source.bytes().data() + first * sizeof(From), count * sizeof(From));
+    for (int64_t i = 0; i < block; ++i) to[i] = static_cast<To>(convert(from[i]));
+    std::memcpy(target.writable_bytes().data() + first * sizeof(To), to.data(), count * sizeof(To));
   }
+}
+
+void decode(const Tensor& source, Tensor& target) {
+  if (source.type() == ElementType::float16)
+    return convert_bits<uint16_t, uint32_t, from_float16>(source, target);
+  if (source.type() == ElementType::bfloat16)
+    return convert_bits<uint16_t, uint32_t, from_bfloat16>(source, target);
+  const std::byte* from = source.bytes().data();
+  for (int64_t i = 0; float& value : target.writable<float>())
+    value = decode_small_float(source.type(), load<uint8_t>(from, i++));
 }
 
 void encode(const Tensor& source, Tensor& target, Rounding rounding) {
@@ -76,6 +130,12 @@ void encode(const Tensor& source, Tensor& target, Rounding rounding) {
 
 // Small floats pass through a wider type, a piece at a time.
 void convert_small_floats(const Tensor& source, Tensor& target, Rounding rounding) {
+  using enum ElementType;
+  if (target.type() == float32) return decode(source, target);
+  if (source.type() == float32 && target.type() == float16)
+    return convert_bits<uint32_t, uint16_t, to_float16>(source, target);
+  if (source.type() == float32 && target.type() == bfloat16)
+    return convert_bits<uint32_t, uint16_t, to_bfloat16>(source, target);
   constexpr int64_t piece = 4096;
   for (int64_t first = 0; first < source.size(); first += piece) {
     const Shape shape{std::min(piece, source.size() - first)};

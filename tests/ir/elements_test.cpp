@@ -1,5 +1,7 @@
 // Element types, conversion between them, and the text of names.
+#include <bit>
 #include <cmath>
+#include <numeric>
 
 #include <doctest/doctest.h>
 
@@ -70,6 +72,27 @@ TEST_CASE("a tensor may lie at any alignment, and is compared by its bits") {
 TEST_CASE("names reach the terminal as text") {
   CHECK(printable("é\x1b[0m\xff\xc2\x9b") == R"(é\x1b[0m\xff\xc2\x9b)");
   CHECK(quote(std::string(1000, 'a')).size() < 200);
+}
+
+TEST_CASE("tensors of 16-bit floats convert as their single elements do") {
+  std::vector<uint16_t> codes(1 << 16);
+  std::iota(codes.begin(), codes.end(), 0);
+  // Every exponent, with mantissas at and around each place where either type rounds.
+  std::vector<uint32_t> patterns;
+  for (uint32_t high = 0; high < 1 << 20; ++high) {
+    for (const uint32_t low : {0, 1, 0xfff}) patterns.push_back(high << 12 | low);
+  }
+  const Tensor floats = Tensor::list(patterns).reinterpreted(ElementType::float32);
+  for (const ElementType type : {ElementType::float16, ElementType::bfloat16}) {
+    const Tensor decoded = converted(Tensor::list(codes).reinterpreted(type), ElementType::float32);
+    CHECK(std::ranges::equal(codes, decoded.values<float>(), [&](uint16_t code, float value) {
+      return std::bit_cast<uint32_t>(decode_small_float(type, code)) == std::bit_cast<uint32_t>(value);
+    }));
+    const Tensor encoded = converted(floats, type).reinterpreted(ElementType::uint16);
+    CHECK(std::ranges::equal(
+        floats.values<float>(), encoded.values<uint16_t>(),
+        [&](float value, uint16_t code) { return encode_small_float(type, value) == code; }));
+  }
 }
 
 }  // namespace
