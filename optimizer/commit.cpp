@@ -1,15 +1,15 @@
 #include "optimizer/commit.h"
 
-#include <cmath>
-#include <limits>
 #include <ranges>
 
 #include "interpreter/semantics.h"
 #include "interpreter/step.h"
-#include "ir/convert.h"
 #include "ir/mapped_file.h"
 #include "ir/traversal.h"
+#include "kernels/registry.h"
+#include "optimizer/elements.h"
 #include "optimizer/facts.h"
+#include "optimizer/match.h"
 #include "optimizer/workspace.h"
 
 namespace onnxhone {
@@ -28,23 +28,15 @@ int64_t file_bytes(const Value& value) {
                : 0;
 }
 
-bool is_finite(const Tensor& tensor) {
-  bool finite = true;
-  const Tensor wide =
-      converted(tensor, tensor.type() == ElementType::float64 ? tensor.type() : ElementType::float32);
-  dispatch(floats, wide.type(), [&]<class T>() {
-    // Whole blocks are counted without a branch, which the compiler vectorizes.
-    constexpr size_t block = 64;
-    const auto is_number = [](T x) { return std::abs(x) <= std::numeric_limits<T>::max(); };
-    std::span<const T> rest = wide.values<T>();
-    for (; finite && rest.size() >= block; rest = rest.subspan(block)) {
-      int count = 0;
-      for (const T x : rest.template first<block>()) count += is_number(x);
-      finite = count == block;
-    }
-    finite = finite && std::ranges::all_of(rest, is_number);
-  });
-  return finite;
+// A fold that is sure to pass the limit is refused before any of its other nodes is computed in vain.
+void check_work(const Node& node, int64_t limit) {
+  const Operator* op = find_operator(node.schema());
+  if (!op || !op->multiply_adds || !op->shape || !node.bodies().empty()) return;
+  Query query(node);
+  if (!query.all_ranks_known()) return;
+  op->shape(query);
+  require(op->multiply_adds(query).constant().value_or(0) <= limit, "folding ", node.op_type(),
+          " would pass the limit of ", limit, " multiply-adds");
 }
 
 // Visits the inputs of the node, and of all nodes and sinks in its bodies.
@@ -247,10 +239,14 @@ void Commit::check_growth() const {
 }
 
 void Commit::fold() {
-  std::unordered_map<const Value*, Datum> results;
+  std::vector<const Node*> folding;
   for (const auto& [node, node_folds] : patch_.staged_) {
-    if (!node_folds || !successors_.contains(node) || std::ranges::all_of(node->outputs(), &Value::constant))
-      continue;
+    if (node_folds && successors_.contains(node) && !std::ranges::all_of(node->outputs(), &Value::constant))
+      folding.push_back(node);
+  }
+  for (const Node* node : folding | std::views::drop(1)) check_work(*node, fold_limits.multiply_adds);
+  std::unordered_map<const Value*, Datum> results;
+  for (const Node* node : folding) {
     std::vector<Datum> operands;
     for (const Value* operand : Step::operands_of(*node)) {
       operands.push_back(!operand              ? Datum()
@@ -270,7 +266,7 @@ void Commit::fold() {
   for (const Value* constant : kept_constants_)
     require(constant->constant() != nullptr, "only tensors can be constants");
   for (const Value* value : patch_.must_be_finite_) {
-    require(!value->constant() || is_finite(*value->constant()), "a new constant would not be finite");
+    require(!value->constant() || all_finite(*value->constant()), "a new constant would not be finite");
   }
   // Some sizes are known only now.
   check_growth();

@@ -3,13 +3,6 @@
 #include "ir/traversal.h"
 
 namespace onnxhone {
-namespace {
-
-// What one fold may cost. The memory is for the largest weights; growth is limited apart from this.
-constexpr RunLimits fold_limits{
-    .multiply_adds = 10'000'000'000, .body_runs = 10'000, .bytes = int64_t{8} << 30};
-
-}  // namespace
 
 NameSupply::NameSupply(const Graph& graph) {
   names_.reserve(graph.nodes().size() + graph.initializers().size());

@@ -10,6 +10,10 @@
 
 namespace onnxhone {
 
+// What one fold may cost. The memory is for the largest weights; growth is limited apart from this.
+inline constexpr RunLimits fold_limits{
+    .multiply_adds = 10'000'000'000, .body_runs = 10'000, .bytes = int64_t{8} << 30};
+
 // Names for new values that no value of the model has, or has had.
 class NameSupply {
  public:

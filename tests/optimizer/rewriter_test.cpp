@@ -209,6 +209,21 @@ TEST_CASE("a rule that never settles is stopped") {
   CHECK(nodes_of(model) == "y=Neg(x)");
 }
 
+TEST_CASE("a fold that is too costly is refused before its first nodes are computed") {
+  Model model = model_of("g (float[1] x) => (float[1] y) { y = Neg(x) }");
+  const Apply product_of_failing_node = [](const Node& node, Patch& patch) {
+    const Value& rows = patch.constant(Tensor::list(Ints(3000, 7)));
+    const Value& out_of_range =
+        patch.add(Op::Gather, {patch.constant(Tensor::zeros(ElementType::float32, {1, 3000})), rows});
+    const Value& product = patch.add(Op::MatMul, {out_of_range, out_of_range});
+    return patch.replace(
+        node, patch.add(Op::Add, {node.input(0), patch.add(Op::ReduceSum, {product}, {{"keepdims", 0}})}));
+  };
+  const OptimizerResult result = apply_on(Op::Neg, product_of_failing_node, model);
+  REQUIRE(result.near_matches.size() == 1);
+  CHECK(result.near_matches[0].reason.starts_with("folding MatMul would pass the limit"));
+}
+
 TEST_CASE("a node with many inputs is not visited again for each of them") {
   constexpr int count = 200;
   std::string nodes, inputs = "a0";

@@ -1,7 +1,7 @@
 // Two steps by constants as one: (x * a) * b -> x * (a * b), and (x + a) + b -> x + (a + b).
 #include <cmath>
 
-#include "ir/convert.h"
+#include "optimizer/elements.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/algebra/family.h"
 
@@ -22,19 +22,17 @@ std::optional<Step> as_step(const Node* node, Op forward, Op inverse) {
   return Step{operands->variable, operands->constant, node->is(inverse)};
 }
 
-bool all_elements(const Step& step, bool (*holds)(double)) {
-  return std::ranges::all_of(to_doubles(*step.constant.constant()), holds);
-}
-
 // Other factors may be there to overflow, or to keep a value from doing so.
 bool is_moderate(const Step& step) {
-  return all_elements(step, [](double c) { return std::abs(c) >= 0x1p-16 && std::abs(c) <= 0x1p16; });
+  return all_elements(*step.constant.constant(),
+                      [](double c) { return std::abs(c) >= 0x1p-16 && std::abs(c) <= 0x1p16; });
 }
 
 // +1 or -1 if the step moves all elements that way, else 0.
 int direction(const Step& step) {
-  const int sign =
-      all_elements(step, [](double c) { return c > 0; }) - all_elements(step, [](double c) { return c < 0; });
+  const Tensor& constant = *step.constant.constant();
+  const int sign = all_elements(constant, [](double c) { return c > 0; }) -
+                   all_elements(constant, [](double c) { return c < 0; });
   return step.inverse ? -sign : sign;
 }
 

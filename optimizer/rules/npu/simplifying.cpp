@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "optimizer/elements.h"
 #include "optimizer/rules/npu/family.h"
 #include "optimizer/rules/weights/layer.h"
 
@@ -29,12 +30,7 @@ Outcome cast_straight_to_int32(const Node& outer, Patch& patch) {
 bool product_underflows(const Layer& first, const Layer& second) {
   constexpr double least_peak = 0x1p-10;
   if (first.weight().element_type() != ElementType::float16) return false;
-  const auto peak = [](const Layer& layer) {
-    double largest = 0;
-    for (const double weight : to_doubles(*layer.weight().constant()))
-      largest = std::max(largest, std::abs(weight));
-    return largest;
-  };
+  const auto peak = [](const Layer& layer) { return largest_magnitude(*layer.weight().constant()); };
   // The first layer keeps its alpha.
   const double mixer = peak(second) * std::abs(second.node.get<float>("alpha", 1));
   return std::min(mixer, peak(first) * mixer) < least_peak;

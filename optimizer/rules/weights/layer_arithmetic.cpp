@@ -4,6 +4,7 @@
 #include "ir/convert.h"
 #include "kernels/linear/window.h"
 #include "optimizer/digits.h"
+#include "optimizer/elements.h"
 #include "optimizer/rules/weights/layer.h"
 
 namespace onnxhone {
@@ -48,11 +49,15 @@ bool underflows(const Tensor& weight, const Tensor& factors) {
   for (int64_t axis = factors.rank() - 1; axis >= 0 && factors.dim(axis) == 1; --axis)
     run *= weight.dim(axis);
   Numbers largest(factors.size());
-  const Tensor wide = converted(weight, ElementType::float32);
-  for (int64_t i = 0; const double value : wide.values<float>()) {
-    double& peak = largest[i++ / run % factors.size()];
-    peak = std::max(peak, std::abs(value));
-  }
+  int64_t at = 0, left_in_run = run;
+  all_elements(weight, [&](double value) {
+    largest[at] = std::max(largest[at], std::abs(value));
+    if (--left_in_run == 0) {
+      left_in_run = run;
+      if (++at == factors.size()) at = 0;
+    }
+    return true;
+  });
   for (size_t i = 0; const double factor : factors.values<double>()) {
     const double peak = largest[i++];
     if (factor != 0 && peak * std::abs(factor) < std::min(peak, least_normal)) return true;
@@ -108,17 +113,11 @@ bool meets_all_weights(const Layer& layer) {
 
 Numbers bias_of(const Layer& layer) { return layer.bias ? to_doubles(*layer.bias->constant()) : Numbers{0}; }
 
-double peak(const Numbers& numbers) {
-  double largest = 0;
-  for (const double number : numbers) largest = std::max(largest, std::abs(number));
-  return largest;
-}
-
 // Whether the layer is x + c or c - x in another form. Its result is then exact where the two are close.
 bool only_shifts(const Layer& layer) {
   return (layer.node.is(Op::BatchNormalization) || layer.node.is(Op::Gemm)) &&
-         std::ranges::all_of(to_doubles(*layer.weight().constant()),
-                             [](double weight) { return weight == 0 || std::abs(weight) == 1; });
+         all_elements(*layer.weight().constant(),
+                      [](double weight) { return weight == 0 || std::abs(weight) == 1; });
 }
 
 bool shifts_by_much(const Node& node) {
@@ -163,8 +162,8 @@ bool product_would_cancel(const Layer& first, const Layer& second) {
   const ElementType type = first.weight().element_type();
   const Numbers bias = bias_of(first);
   if (second.bias && leaves_no_fraction(bias, type)) return true;
-  return scales_large_shift(bias, {peak(to_doubles(*second.weight().constant()))}, type) &&
-         only_shifts(first);
+  return only_shifts(first) &&
+         scales_large_shift(bias, {largest_magnitude(*second.weight().constant())}, type);
 }
 
 std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growth growth) {
