@@ -203,7 +203,7 @@ void Commit::find_dying() {
     const Value& value = *pending.back();
     pending.pop_back();
     const Node* node = value.producer();
-    if (is_new(value)) continue;
+    if (is_new(value) || dead.contains(node)) continue;
     if (!node && uses_of(value) == 0 && value.constant() && value.initializer()) {
       if (dead.insert(&value).second) dying_constants_.push_back(&value);
       continue;
@@ -213,7 +213,8 @@ void Commit::find_dying() {
     if (!removable ||
         std::ranges::any_of(node->outputs(), [&](const Value* output) { return uses_of(*output) > 0; })) {
       relieved_.push_back(&value);
-    } else if (dead.insert(node).second) {
+    } else {
+      dead.insert(node);
       dying_nodes_.push_back(node);
       for_each_read(*node, [&](const Value& read) {
         if (ancestor_in(read.graph(), *node) == nullptr) return;

@@ -103,8 +103,10 @@ const Node& Patch::stage(Node& node) {
   for (int i = 0; i < node.output_count(); ++i) graph_.edit(node.output(i)).fact = std::move(facts[i]);
   const auto will_be_constant = [&](const Value* input) {
     if (!input || input->constant()) return true;
-    const auto source = std::ranges::find(staged_, input->producer(), &Staged::node);
-    return source != staged_.end() && source->folds;
+    if (!input->producer() || input->producer()->is_attached()) return false;
+    // From the back, since a patch may be large, and a node mostly reads what was staged last.
+    const auto source = std::ranges::find(staged_.rbegin(), staged_.rend(), input->producer(), &Staged::node);
+    return source != staged_.rend() && source->folds;
   };
   staged_.back().folds = std::ranges::all_of(node.inputs(), will_be_constant) && may_fold(node) &&
                          std::ranges::all_of(captures(node), will_be_constant);
