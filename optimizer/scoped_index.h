@@ -29,6 +29,9 @@ class ScopedIndex {
 
   // Does nothing if it is listed with this hash already.
   void add(const Part& part, size_t hash) {
+    // Growing step by step would pass over all entries each time.
+    if (const size_t nodes = part.graph().nodes().size(); parts_.bucket_count() < nodes)
+      parts_.reserve(2 * nodes);
     const auto [first, end] = parts_.equal_range(key(hash, part.graph()));
     if (std::none_of(first, end, [&](const auto& entry) { return entry.second == &part; }))
       parts_.emplace(key(hash, part.graph()), &part);

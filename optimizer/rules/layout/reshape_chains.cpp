@@ -43,6 +43,9 @@ Outcome merge_rearrangements(const Node& last, Patch& patch) {
     first = run.source->producer();
     // Runs of one kind have rules of their own, which need no shapes.
     if (!reshapes || !reorders) continue;
+    // Any route takes a node to reorder, and another to change the rank.
+    const int fewest = !run.order.is_identity() + (run.source->rank() != y.rank());
+    if (run.nodes - fewest <= most_saved) continue;
     const auto route =
         shortest_route(*run.source->shape(), run.order, *y.shape(), y.element_type(), patch.opset());
     if (!route || run.nodes - std::ssize(*route) <= most_saved || run.copies < !run.order.is_identity())
