@@ -16,6 +16,7 @@ class NodeTimer final : public Observer {
   // By run, in milliseconds, summed over the node's calls.
   std::vector<double> times_of(const Node& node) const;
 
+  bool watches_values() const override { return false; }
   bool enters_functions() const override { return true; }
   void before(const Node& node, std::span<Datum> inputs) override;
   void after(const Node& node, std::span<Datum> results) override;

@@ -50,6 +50,7 @@ class WorkCounter final : public Observer {
   WorkCounter(const Model& model, const Interpreter& interpreter)
       : model_(model), interpreter_(interpreter) {}
 
+  bool watches_values() const override { return false; }
   bool enters_functions() const override { return true; }
 
   void before(const Node& node, std::span<Datum> inputs) override {

@@ -26,8 +26,8 @@ struct RunOptions {
   tuned::Isa isa = tuned::default_isa();
   // Compute and keep every float16, bfloat16 and float32 in float64.
   bool float64 = false;
-  // The graph will run many times, so it pays to keep weights converted and packed. An observer must not
-  // replace those.
+  // The graph will run many times, so it pays to keep weights converted, packed and transformed. An observer
+  // must not replace those. Some convolutions then round differently (kernels/tuned/products.h).
   bool repeated = false;
   uint64_t seed = 0;
   RunLimits limits;
@@ -37,6 +37,8 @@ struct RunOptions {
 class Observer {
  public:
   virtual ~Observer() = default;
+  // If not, the plan may take its shortcuts, and the observer sees only the nodes that then run.
+  virtual bool watches_values() const { return true; }
   // Whether it also sees the nodes within local functions. Those live only as long as the interpreter.
   virtual bool enters_functions() const { return false; }
   // It may replace the inputs, for this node alone.
@@ -61,6 +63,8 @@ struct Engine {
     seed = options.seed;
     ++run_number;
   }
+
+  bool watches_values() const { return observer != nullptr && observer->watches_values(); }
 
   // The type in which this run keeps a value that the model gives `type`.
   ElementType held_as(ElementType type) const {

@@ -1,13 +1,19 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "interpreter/step.h"
+#include "kernels/linear/tail.h"
 
 namespace onnxhone {
 
 // A graph made ready to run. Each value has a slot, which is emptied when its last reader runs, so that the
 // reader may overwrite the memory or the pool may hand it out again.
+//
+// Unless an observer looks at the values, it takes two shortcuts, neither of which changes a bit: a kernel
+// may do the work of the nodes that follow it, and a graph that runs many times computes its fixed values
+// once.
 class Plan {
  public:
   // Finds the values of enclosing graphs.
@@ -27,15 +33,35 @@ class Plan {
     int slot;
     bool is_last = false;
   };
+  // A step whose work an earlier one may do. It then only passes on one of its operands.
+  struct Dependent {
+    int step, operand;
+    int addend_slot;
+  };
   struct Wiring {
     std::vector<Read> operands;
     // `no_slot` for a result that nothing reads.
     std::vector<int> results;
+    Tail tail;
+    // One for each of the tail's operations.
+    std::vector<Dependent> dependents;
+    // In this run, the operand that is already the result.
+    std::optional<int> finished_operand;
+  };
+  // The memory of one run.
+  struct Frame {
+    std::vector<Datum> slots, operands, results;
+    bool takes_shortcuts;
   };
 
   void mark_last_reads();
+  void find_lasting_values();
+  void find_tails();
+  void run_step(size_t index, Frame& frame);
+  void run_with_tail(size_t index, Frame& frame);
 
   Engine& engine_;
+  const Graph& graph_;
   // By slot. The inputs come first.
   Values values_;
   int input_count_;
@@ -44,7 +70,9 @@ class Plan {
   std::vector<Step> steps_;
   std::vector<Wiring> wiring_;
   std::vector<int> outputs_;
-  const Graph& graph_;
+  // By slot, the results of fixed steps that are outputs or that other steps read, once a run has ended.
+  std::unordered_map<int, Datum> lasting_;
+  bool has_lasting_ = false;
 };
 
 }  // namespace onnxhone

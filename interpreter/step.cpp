@@ -51,7 +51,8 @@ Step::Step(Engine& engine, const Node& node, std::vector<bool> fixed)
 Step::Step(Step&&) noexcept = default;
 Step::~Step() = default;
 
-void Step::run(std::span<Datum> operands, std::span<Datum> results) {
+void Step::run(std::span<Datum> operands, std::span<Datum> results, Tail* tail) {
+  tail_ = tail;
   operands_ = operands;
   if (Observer* observer = engine_.observer) {
     const std::span<Datum> inputs = operands.first(node_.input_count());
@@ -142,7 +143,7 @@ std::vector<Datum> Step::run_plan(Plan& plan, std::vector<Datum> inputs) {
 }
 
 bool Step::signature_holds() const {
-  if (!signature_.reusable || (signature_.reads_elements && engine_.observer)) return false;
+  if (!signature_.reusable || (signature_.reads_elements && engine_.watches_values())) return false;
   for (int i = 0; i < node_.input_count(); ++i) {
     if (!node_.has_input(i)) continue;
     const auto& [type, shape] = signature_.inputs[i];
@@ -172,7 +173,7 @@ Step::Signature Step::find_signature() const {
     signature.reusable &= fixed_[i] || !call.has_read(i);
     signature.reads_elements |= call.has_read(i);
   }
-  signature.reusable &= !(signature.reads_elements && engine_.observer);
+  signature.reusable &= !(signature.reads_elements && engine_.watches_values());
   if (operator_->multiply_adds)
     signature.multiply_adds = operator_->multiply_adds(call).constant().value_or(0);
 
@@ -233,5 +234,8 @@ uint64_t Step::next_seed() {
 std::shared_ptr<const void>* Step::cache_for(int input) {
   return engine_.options.repeated && fixed_[input] ? &caches_[input] : nullptr;
 }
+
+// A float16 result is rounded before the next node reads it, which a kernel in float32 would not do.
+Tail* Step::tail() { return signature_.results[0] == signature_.kernel_results[0].element ? tail_ : nullptr; }
 
 }  // namespace onnxhone

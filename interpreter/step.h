@@ -26,9 +26,10 @@ class Step final : private KernelCall::Host {
   const Node& node() const { return node_; }
   // Whether the results are the same in every run.
   bool is_fixed() const { return is_fixed_; }
+  bool takes_tail() const { return operator_ != nullptr && operator_->has(Trait::takes_tail) && !is_fixed_; }
 
   // The kernel may overwrite an operand that nothing else shares. An Error names the node.
-  void run(std::span<Datum> operands, std::span<Datum> results);
+  void run(std::span<Datum> operands, std::span<Datum> results, Tail* tail = nullptr);
 
  private:
   // The shape rule's answer, and the inputs that it holds for.
@@ -62,6 +63,7 @@ class Step final : private KernelCall::Host {
   std::vector<Type> infer_body(const Graph& body, std::span<const Type> inputs) override;
   uint64_t next_seed() override;
   std::shared_ptr<const void>* cache_for(int input) override;
+  Tail* tail() override;
 
   Engine& engine_;
   const Node& node_;
@@ -73,6 +75,7 @@ class Step final : private KernelCall::Host {
   Values captures_;
 
   std::span<Datum> operands_;
+  Tail* tail_ = nullptr;
   Signature signature_;
   std::vector<Tensor> prepared_;
   std::vector<std::shared_ptr<const void>> caches_;

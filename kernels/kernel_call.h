@@ -16,6 +16,8 @@ struct Build;
 class Team;
 }  // namespace tuned
 
+struct Tail;
+
 // What a kernel sees of a node, and where it puts its results. The interpreter fills it in.
 //
 // Inputs are aligned, and have passed the shape rule. Floating-point kernels are written for float and
@@ -34,6 +36,7 @@ class KernelCall {
     virtual uint64_t next_seed() = 0;
     // Null unless the node will run again with the same tensor at this input.
     virtual std::shared_ptr<const void>* cache_for(int input) = 0;
+    virtual Tail* tail() = 0;
 
    protected:
     ~Host() = default;
@@ -87,6 +90,9 @@ class KernelCall {
     if (cache && !*cache) *cache = std::make_shared<const T>(make());
     return cache ? static_cast<const T*>(cache->get()) : nullptr;
   }
+
+  // The work of later nodes that the kernel may do too, or null. See Trait::takes_tail.
+  Tail* tail() const { return host_.tail(); }
 
   std::vector<Datum> run_body(std::string_view attribute, std::vector<Datum> inputs) const {
     return host_.run_body(node_.body(attribute), std::move(inputs));

@@ -33,6 +33,8 @@ enum class Trait : uint16_t {
   no_schema = 1 << 6,
   // The kernel reads only the shape of input 0, which therefore arrives as it is.
   ignores_elements = 1 << 7,
+  // The kernel may do the work of the sums and clamps that follow it (kernels/linear/tail.h).
+  takes_tail = 1 << 8,
 };
 
 constexpr Trait operator|(Trait a, Trait b) {

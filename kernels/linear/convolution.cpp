@@ -1,8 +1,11 @@
 // Conv and ConvTranspose.
 #include "kernels/linear/convolution.h"
 
+#include <map>
+
 #include "kernels/linear/family.h"
 #include "kernels/linear/matrix_product.h"
+#include "kernels/linear/tail.h"
 #include "kernels/linear/window.h"
 #include "kernels/tuned/build.h"
 
@@ -40,25 +43,43 @@ Dims result_shape(const Node& node, const Dims& input, const Dims& weights, cons
                      size_rule(read_window(node, kernel.value_or(Ints{})), spatial_part(input)));
 }
 
-void run(const KernelCall& call, const Tensor& input, const Tensor& weights, const Tensor& bias,
-         Tensor& result, bool transposed) {
-  const Window window = read_window(call.node(), spatial_part(weights.shape()));
-  const WindowAxes axes = (transposed ? transposed_window_axes : window_axes)(window, input.shape());
-  const int64_t groups = call.node().get<int64_t>("group", 1);
-  dispatch(floats, input.type(), [&]<class T>() {
-    const tuned::ProductLoops<T>& loops = call.build().loops<T>().products;
-    const tuned::Convolution<T> convolution{
-        .batch = input.dim(0),
-        .groups = groups,
-        .input_channels = input.dim(1) / groups,
-        .output_channels = result.dim(1) / groups,
-        .window = axes,
-        .input = input.values<T>().data(),
-        .weights = stored_elements<T>(weights),
-        .output = result.writable<T>().data(),
-        .epilogue = {.row_bias = bias ? bias.values<T>().data() : nullptr}};
-    (transposed ? loops.convolve_transposed : loops.convolve)(convolution, call.team());
-  });
+// The loops' view of a node's tensors. `axes` must outlive it.
+template <class T>
+tuned::Convolution<T> convolution_of(const Node& node, const WindowAxes& axes, const Tensor& input,
+                                     const Tensor& weights, const Tensor& bias, Tensor& result) {
+  const int64_t groups = node.get<int64_t>("group", 1);
+  return {.batch = input.dim(0),
+          .groups = groups,
+          .input_channels = input.dim(1) / groups,
+          .output_channels = result.dim(1) / groups,
+          .window = axes,
+          .input = input.values<T>().data(),
+          .weights = stored_elements<T>(weights),
+          .output = result.writable<T>().data(),
+          .epilogue = {.row_bias = bias ? bias.values<T>().data() : nullptr}};
+}
+
+Window window_of(const Node& node, const Tensor& weights) {
+  return read_window(node, spatial_part(weights.shape()));
+}
+
+// Null unless Winograd's method pays, and the node will run again with these weights.
+template <class T>
+const T* transformed_weights(const KernelCall& call, const tuned::Convolution<T>& convolution) {
+  // The tile depends on the size of the input, which may change from run to run.
+  struct Transforms {
+    mutable std::map<int, Tensor> by_tile;
+  };
+  const tuned::ProductLoops<T>& loops = call.build().loops<T>().products;
+  const int tile = loops.winograd_tile(convolution);
+  const Transforms* kept = tile > 0 ? call.cached<Transforms>(1, [] { return Transforms{}; }) : nullptr;
+  if (!kept) return nullptr;
+  Tensor& transformed = kept->by_tile[tile];
+  if (!transformed) {
+    transformed = Tensor(element_type_of<T>(), {loops.transformed_size(convolution)});
+    loops.transform_weights(convolution, transformed.writable<T>().data(), call.team());
+  }
+  return transformed.values<T>().data();
 }
 
 // Either of the input and the weight tells the rank of the other.
@@ -80,8 +101,18 @@ Dims transposed_shape(const Node& node, const Dims& input, const Dims& weights, 
 
 template <bool Transposed>
 void convolution_kernel(KernelCall& call) {
-  run(call, call.input(0), call.input(1), call.has_input(2) ? call.input(2) : Tensor(), call.output(0),
-      Transposed);
+  const Tensor& input = call.input(0);
+  const Tensor& weights = call.input(1);
+  const WindowAxes axes =
+      (Transposed ? transposed_window_axes : window_axes)(window_of(call.node(), weights), input.shape());
+  dispatch(floats, input.type(), [&]<class T>() {
+    const tuned::ProductLoops<T>& loops = call.build().loops<T>().products;
+    tuned::Convolution<T> convolution = convolution_of<T>(
+        call.node(), axes, input, weights, call.has_input(2) ? call.input(2) : Tensor(), call.output(0));
+    take_tail(call, 0, convolution.epilogue);
+    if (!Transposed) convolution.transformed_weights = transformed_weights(call, convolution);
+    (Transposed ? loops.convolve_transposed : loops.convolve)(convolution, call.team());
+  });
 }
 
 // Each element of a Conv's result, or of a ConvTranspose's input, meets one slice of the weight.
@@ -99,11 +130,15 @@ Dims convolution_shape(const Node& node, const Dims& input, const Dims& weights,
 
 void convolve_into(const KernelCall& call, const Tensor& input, const Tensor& weights, const Tensor& bias,
                    Tensor& result) {
-  run(call, input, weights, bias, result, false);
+  const WindowAxes axes = window_axes(window_of(call.node(), weights), input.shape());
+  dispatch(floats, input.type(), [&]<class T>() {
+    call.build().loops<T>().products.convolve(
+        convolution_of<T>(call.node(), axes, input, weights, bias, result), call.team());
+  });
 }
 
 Operators convolution_operators() {
-  constexpr Trait traits = Trait::reads_stored_weight | Trait::any_rank;
+  constexpr Trait traits = Trait::reads_stored_weight | Trait::any_rank | Trait::takes_tail;
   return {
       {.name = "Conv",
        .shape = convolution_rule<convolution_shape>,

@@ -11,7 +11,8 @@ namespace {
 void matmul_shape(ShapeCall& call) { call.set_shape(0, matrix_product_shape(call.shape(0), call.shape(1))); }
 
 void matmul(KernelCall& call) {
-  multiply_into(call, {.a = call.input(0), .b = call.input(1), .b_input = 1}, call.output(0));
+  multiply_into(call, {.a = call.input(0), .b = call.input(1), .b_input = 1, .is_result = true},
+                call.output(0));
 }
 
 Dim matmul_work(const ShapeCall& call) { return product(call.output_shape(0)) * call.shape(0).back(); }
@@ -52,7 +53,8 @@ void gemm(KernelCall& call) {
       .transpose_b = node.flag("transB"),
       .scale = alpha,
       .addend = call.has_input(2) && beta != 0 ? scaled(call.input(2), beta) : Tensor(),
-      .b_input = 1};
+      .b_input = 1,
+      .is_result = true};
   Tensor& result = call.output(0);
   if (is_float(result.type()) || (alpha == 1 && (beta == 1 || !product.addend))) {
     return multiply_into(call, product, result);
@@ -75,12 +77,12 @@ Operators matmul_operators() {
       {.name = "MatMul",
        .shape = matmul_shape,
        .kernel = matmul,
-       .traits = Trait::reads_stored_weight,
+       .traits = Trait::reads_stored_weight | Trait::takes_tail,
        .multiply_adds = matmul_work},
       {.name = "Gemm",
        .shape = gemm_shape,
        .kernel = gemm,
-       .traits = Trait::reads_stored_weight | Trait::any_rank,
+       .traits = Trait::reads_stored_weight | Trait::any_rank | Trait::takes_tail,
        .multiply_adds = gemm_work},
   };
 }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernels/linear/tail.h"
 #include "kernels/shape_call.h"
 #include "kernels/tuned/build.h"
 
@@ -119,6 +120,7 @@ void multiply_floats(const KernelCall& call, const MatrixProduct& operands, T* r
     addend = full_addend(call, operands);
     product.epilogue.addend = addend.values<T>().data();
   }
+  if (operands.is_result) take_tail(call, b.columns, product.epilogue);
   call.build().loops<T>().products.multiply(product, call.team());
 }
 

@@ -25,6 +25,8 @@ struct MatrixProduct {
   Tensor addend;
   // The node's input that b is, if b is the whole of one. It is then packed once for all runs.
   std::optional<int> b_input;
+  // Whether it is the node's result as it stands, so that it may take the call's tail.
+  bool is_result = false;
 };
 
 // `result` has as many elements as the product, in any shape. It overlaps no operand.

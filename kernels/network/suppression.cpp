@@ -1,4 +1,5 @@
 // NonMaxSuppression. It only chooses, so it works in float32 even in a float64 run: both then choose alike.
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -13,9 +14,6 @@ struct Interval {
   float low, high;
 
   float length() const { return high - low; }
-  float overlap(const Interval& other) const {
-    return std::max(std::min(high, other.high) - std::max(low, other.low), 0.0F);
-  }
 };
 
 struct Box {
@@ -39,10 +37,51 @@ Box box_at(std::span<const float> numbers, bool centered) {
   return {interval(numbers[0], numbers[2]), interval(numbers[1], numbers[3])};
 }
 
-bool suppresses(const Box& a, const Box& b, float iou_threshold) {
-  const float intersection = a.first.overlap(b.first) * a.second.overlap(b.second);
-  return intersection > 0 && intersection / (a.area() + b.area() - intersection) > iou_threshold;
-}
+// The boxes chosen so far, in batches that a candidate meets in vector instructions.
+class KeptBoxes {
+ public:
+  void add(const Box& box) {
+    const int64_t i = count_++ % batch_size;
+    if (i == 0) batches_.emplace_back();
+    Batch& batch = batches_.back();
+    batch.first_low[i] = box.first.low;
+    batch.first_high[i] = box.first.high;
+    batch.second_low[i] = box.second.low;
+    batch.second_high[i] = box.second.high;
+    batch.area[i] = box.area();
+  }
+
+  bool suppress(const Box box, float iou_threshold) const {
+    const float area = box.area();
+    return std::ranges::any_of(batches_, [=](const Batch& kept) {
+      int suppressors = 0;
+#pragma omp simd reduction(+ : suppressors)
+      for (int i = 0; i < batch_size; ++i) {
+        const float intersection = overlap(kept.first_low[i], kept.first_high[i], box.first) *
+                                   overlap(kept.second_low[i], kept.second_high[i], box.second);
+        const float iou = intersection / (kept.area[i] + area - intersection);
+        suppressors += static_cast<int>(intersection > 0) & static_cast<int>(iou > iou_threshold);
+      }
+      return suppressors > 0;
+    });
+  }
+
+ private:
+  static constexpr int batch_size = 16;
+
+  // The places not yet filled hold empty boxes, which meet nothing.
+  struct Batch {
+    std::array<float, batch_size> first_low{}, first_high{}, second_low{}, second_high{}, area{};
+  };
+
+  static float overlap(float low, float high, Interval other) {
+    const float length = (other.high < high ? other.high : high) - (low < other.low ? other.low : low);
+    return length < 0 ? 0 : length;
+  }
+
+  std::vector<Batch> batches_;
+  int64_t count_ = 0;
+};
 
 // The greatest is taken first: the highest score, and of equal scores the lowest index.
 struct Candidate {
@@ -68,14 +107,12 @@ Ints select_boxes(std::span<const float> boxes, std::span<const float> scores, c
   std::vector<Candidate> heap = candidates_of(scores, criteria.score_threshold);
   std::make_heap(heap.begin(), heap.end());
   Ints indices;
-  std::vector<Box> kept;
-  for (; !heap.empty() && std::ssize(kept) < criteria.most_boxes; heap.pop_back()) {
+  KeptBoxes kept;
+  for (; !heap.empty() && std::ssize(indices) < criteria.most_boxes; heap.pop_back()) {
     std::pop_heap(heap.begin(), heap.end());
     const Box box = box_at(boxes.subspan(4 * heap.back().index), criteria.centered);
-    if (std::ranges::any_of(kept,
-                            [&](const Box& other) { return suppresses(other, box, criteria.iou_threshold); }))
-      continue;
-    kept.push_back(box);
+    if (kept.suppress(box, criteria.iou_threshold)) continue;
+    kept.add(box);
     indices.push_back(heap.back().index);
   }
   return indices;

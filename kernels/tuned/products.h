@@ -50,6 +50,18 @@ struct Epilogue {
   const T* addend = nullptr;  // laid out like the result
   T low = -std::numeric_limits<T>::infinity();
   T high = std::numeric_limits<T>::infinity();
+
+  bool clamps() const { return low != Epilogue{}.low || high != Epilogue{}.high; }
+  // For the part of the result that has its corner there.
+  Epilogue from(int64_t row, int64_t column, int64_t row_stride) const {
+    const auto moved = [](const T* start, int64_t offset) { return start ? start + offset : nullptr; };
+    return {scale,
+            moved(row_bias, row),
+            moved(column_bias, column),
+            moved(addend, row * row_stride + column),
+            low,
+            high};
+  }
 };
 
 // Up to this many rows or columns, dot products beat tiles that would be mostly empty or need transposing.
@@ -90,6 +102,8 @@ struct Convolution {
   Elements<T> weights;
   T* output = nullptr;
   Epilogue<T> epilogue;
+  // What `transform_weights` made for this convolution's `winograd_tile`, if anything.
+  const T* transformed_weights = nullptr;
 };
 
 enum class Pooling {
@@ -109,6 +123,15 @@ struct ProductLoops {
 
   // The weights are [groups * output_channels, input_channels, kernel...].
   void (*convolve)(const Convolution<T>& convolution, Team& team);
+
+  // Winograd's method makes a 3 x 3 convolution several times as fast, if its weights are transformed once
+  // for many runs. It is the one exception to the order of summation: its error is a few times that of the
+  // plain sums, and relative to the largest values nearby. NaN and infinity still come out as from the plain
+  // sums. `winograd_tile` is the side of the square of outputs that it computes at once, or 0 if it would not
+  // pay.
+  int (*winograd_tile)(const Convolution<T>& convolution);
+  int64_t (*transformed_size)(const Convolution<T>& convolution);
+  void (*transform_weights)(const Convolution<T>& convolution, T* transformed, Team& team);
 
   // The weights are [groups * input_channels, output_channels, kernel...]. The window is that of the
   // convolution being transposed, so its `input` sizes are those of this result. Pads may be negative.

@@ -36,8 +36,6 @@ struct Min {
   static T across_lanes(Packet<T> a) { return simd::predux_min<Eigen::PropagateNaN>(a); }
 };
 
-constexpr int64_t divide_up(int64_t count, int64_t step) { return (count + step - 1) / step; }
-
 // Four chains hide the latency of each step.
 template <class Operation, class Term>
 auto fold_block(int64_t begin, int64_t end, Term term) {

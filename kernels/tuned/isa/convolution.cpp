@@ -8,6 +8,7 @@
 #include "kernels/tuned/isa/gemm.h"
 #include "kernels/tuned/isa/gemm_pack.h"
 #include "kernels/tuned/isa/sliding_window.h"
+#include "kernels/tuned/isa/winograd.h"
 
 namespace onnxhone::tuned {
 namespace {
@@ -49,6 +50,12 @@ void convolve_pointwise(const Convolution<T>& convolution, Team& team) {
                   });
 }
 
+// From one padded channel to the next, with room for the packets that are read and written at its end.
+template <class T>
+int64_t channel_step(const PaddedPlane& plane) {
+  return plane.size + lanes<T>;
+}
+
 // Fills a panel with the patches of `width` positions from `column` on. Each piece of an output row is copied
 // in whole packets; what spills over is overwritten by the next piece.
 template <class T>
@@ -66,7 +73,7 @@ void pack_patches(const PaddedPlane& plane, const T* channels, const Block& bloc
   }
 
   const std::span<const int64_t> taps = plane.taps;
-  const int64_t plane_size = plane.size;
+  const int64_t plane_size = channel_step<T>(plane);
   const int64_t width = block.width;
   const T* channel = channels + block.row / std::ssize(taps) * plane_size;
   size_t tap = block.row % taps.size();
@@ -84,13 +91,13 @@ void pack_patches(const PaddedPlane& plane, const T* channels, const Block& bloc
 
 template <class T>
 const T* pad_channels(const PaddedPlane& plane, const T* input, int64_t count, Team& team) {
-  T* const padded = team.shared_scratch<T>(count * plane.size + lanes<T>).data();
-  std::fill_n(padded + count * plane.size, lanes<T>, T{0});
+  const int64_t step = channel_step<T>(plane);
+  T* const padded = team.shared_scratch<T>(count * step).data();
   team.parallel_for(count, plane.size * sizeof(T), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      std::fill_n(padded + i * plane.size, plane.size, T{0});
-      copy_into_plane(plane, input + i * plane.input_size, input + count * plane.input_size,
-                      padded + i * plane.size);
+      std::fill_n(padded + i * step, step, T{0});
+      copy_into_plane<T>(plane, input + i * plane.input_size, input + count * plane.input_size, 0,
+                         padded + i * step);
     }
   });
   return padded;
@@ -104,13 +111,29 @@ void convolve_by_patches(const Convolution<T>& convolution, Team& team) {
   for_each_region(product_of_group(convolution, 0), count, team, [&](int64_t index, const Region& region) {
     const auto writer = [&](const Block& block, T* panels) {
       for (int64_t j = 0; j < block.width; j += panel_width<T>) {
-        pack_patches(plane, padded + index * convolution.input_channels * plane.size,
+        pack_patches(plane, padded + index * convolution.input_channels * channel_step<T>(plane),
                      {block.row, block.depth, block.column + j, std::min(block.width - j, panel_width<T>)},
                      panels + j * block.depth);
       }
     };
     multiply_region<T>(product_of_group(convolution, index), region, team, writer);
   });
+}
+
+// The usual epilogue, a bias and a clamp, is done in registers.
+template <class T>
+void convolve_plane(const SlidingWindow<T>& window, const T* padded, const T* weights,
+                    const Epilogue<T>& epilogue, T* output, const T* next_input) {
+  const bool is_usual = epilogue.scale == 1 && !epilogue.addend;
+  const Epilogue<T> early = is_usual ? epilogue : Epilogue<T>{};
+  const auto step = [weights](Packet<T> sum, Packet<T> inputs, size_t tap) {
+    return multiply_add(inputs, splat(weights[tap]), sum);
+  };
+  const auto finish = [early, bias = early.row_bias ? *early.row_bias : -T{0}](Packet<T> sum) {
+    return clamped(sum + bias, early);
+  };
+  window.reduce(padded, 0, output, next_input, step, finish);
+  if (!is_usual) apply_epilogue(epilogue, 1, window.plane().output_size, output, 0);
 }
 
 template <class T>
@@ -126,15 +149,12 @@ void convolve_depthwise(const Convolution<T>& convolution, Team& team) {
     T* const weights = padded + window.buffer_size();
     window.fill_padding(padded, 0);
     for (int64_t channel = begin; channel < end; ++channel) {
-      copy_into_plane(plane, convolution.input + channel * plane.input_size, limit, padded);
+      const T* const input = convolution.input + channel * plane.input_size;
+      copy_into_plane<T>(plane, input, limit, 0, padded);
       for (int64_t i = channel * filters; i < (channel + 1) * filters; ++i) {
         copy_elements(convolution.weights + i % (convolution.groups * filters) * taps, 1, taps, weights);
-        T* const output = convolution.output + i * plane.output_size;
-        window.reduce(padded, 0, output, [weights](Packet<T> sum, Packet<T> inputs, size_t tap) {
-          return multiply_add(inputs, splat(weights[tap]), sum);
-        });
-        apply_epilogue(epilogue_from(convolution, i, plane.output_size), {0, 1, 0, plane.output_size}, output,
-                       0);
+        convolve_plane(window, padded, weights, epilogue_from(convolution, i, plane.output_size),
+                       convolution.output + i * plane.output_size, input + plane.input_size);
       }
     }
   });
@@ -196,6 +216,7 @@ template <class T>
 void convolve(const Convolution<T>& convolution, Team& team) {
   if (convolution.batch * convolution.output_channels * volume(convolution.window, &WindowAxis::output) == 0)
     return;
+  if (convolution.transformed_weights && convolve_by_winograd(convolution, team)) return;
   if (convolution.input_channels == 1 && convolution.output_channels <= few_filters) {
     convolve_depthwise(convolution, team);
   } else if (std::ranges::all_of(convolution.window, &WindowAxis::is_identity)) {
@@ -222,8 +243,8 @@ void convolve_transposed(const Convolution<T>& convolution, Team& team) {
                           add_patches(plane, patches + channel * patches_size, padded);
                           std::fill_n(output, plane.input_size, T{0});
                           copy_out_of_plane(plane, padded, output);
-                          apply_epilogue(epilogue_from(convolution, index, plane.input_size),
-                                         {0, 1, 0, plane.input_size}, output, 0);
+                          apply_epilogue(epilogue_from(convolution, index, plane.input_size), 1,
+                                         plane.input_size, output, 0);
                         }
                       });
   }

@@ -74,15 +74,6 @@ class Elementary {
   using Table = Approximation<T>;
 
  public:
-  // These two keep a NaN in x, and ignore one in the limit.
-#ifdef EIGEN_VECTORIZE_SSE2
-  static P at_most(P x, T limit) { return simd::pmin(x, splat(limit)); }
-  static P at_least(P x, T limit) { return simd::pmax(x, splat(limit)); }
-#else
-  static P at_most(P x, T limit) { return splat(limit) < x ? splat(limit) : x; }
-  static P at_least(P x, T limit) { return splat(limit) > x ? splat(limit) : x; }
-#endif
-
   static P exp(P x) {
     // Masked attention is full of such arguments, and underflow is slow on some processors.
     const auto vanishes = x < Table::exp_low_limit;

@@ -20,7 +20,11 @@ struct BlockLimits {
 };
 
 // Blocks for the second level of the cache, which holds 1 MiB on most cores with AVX-512 and less on others.
-constexpr BlockLimits level2_block{384, (tile_packets > 2 ? 384 : 192) << 10};
+constexpr BlockLimits level2_block =
+    tile_packets > 2 ? BlockLimits{384, 384 << 10} : BlockLimits{1024, 256 << 10};
+
+// The processor sees by itself that longer rows of a are read in order.
+constexpr int64_t longest_fetched_row = 512;
 
 // With few rows, each small block is fetched while the one before it is used.
 constexpr BlockLimits level1_block{128, 32 << 10};
@@ -44,6 +48,13 @@ bool has_dense_columns(const Product<T>& product) {
   return product.b.row_stride == 1 && product.b.column_stride == product.depth;
 }
 
+template <class T>
+void finish_region(const Product<T>& product, const Region& region) {
+  const int64_t stride = product.c_row_stride;
+  apply_epilogue(product.epilogue.from(region.row, region.column, stride), region.rows, region.columns,
+                 product.c + region.row * stride + region.column, stride);
+}
+
 // One region of one product, block by block.
 template <class T>
 class BlockedProduct {
@@ -56,7 +67,6 @@ class BlockedProduct {
         first_dot_(product.columns - dot_columns(product)),
         strips_(divide_up(region.rows, tile_rows)) {
     choose_blocks();
-    choose_prefetching();
     const int64_t panels_size = depth_ * round_up(width_, panel_width<T>) + lanes<T>;
     panels_ = team.scratch<T>(panels_size + (few_vectors + tile_rows) * depth_).data();
     vectors_ = panels_ + panels_size;
@@ -77,21 +87,11 @@ class BlockedProduct {
     depth_ = even_share(product_.depth, limits.depth, lanes<T>);
     depth_blocks_ = divide_up(product_.depth, depth_);
 
-    // Shallow blocks are kept narrow, so that the rows of c are still in the cache for the epilogue.
-    const int64_t panel_bytes = std::max(depth_, limits.depth / 2) * panel_width<T> * sizeof(T);
+    const int64_t panel_bytes = depth_ * panel_width<T> * sizeof(T);
     width_ = even_share(region_.columns, limits.bytes / panel_bytes * panel_width<T>, panel_width<T>);
     column_blocks_ = divide_up(region_.columns, width_);
     row_major_order_ = streams && !product_.packed_b && product_.b.column_stride == 1;
     fetches_columns_ = streams && !product_.packed_b && !row_major_order_;
-  }
-
-  void choose_prefetching() {
-    if (writer_ || !(product_.packed_b || product_.b.column_stride == 1 || fetches_columns_)) return;
-    const int64_t element_size = product_.packed_b ? sizeof(T) : product_.b.elements.element_size;
-    const int64_t lines = divide_up(panel_width<T> * element_size, cache_line);
-    lines_per_strip_ = divide_up(lines, strips_);
-    first_fetching_strip_ = std::max<int64_t>(strips_ - 2 * lines, 0);
-    fetching_strips_ = divide_up(lines, lines_per_strip_);
   }
 
   Block block(int64_t index) const {
@@ -141,6 +141,9 @@ class BlockedProduct {
 
   void multiply_block(const Block& block, const Block& next) {
     load_block(block);
+    // Tiles of whole packets apply the epilogue themselves.
+    const int64_t tiled = tiled_width(block);
+    const int64_t finished = tiled % lanes<T> == 0 ? tiled : tiled - tiled % panel_width<T>;
     // Strips of nearly equal height: one or two rows alone could not hide the latency of a multiply-add.
     const int64_t height = region_.rows / strips_;
     const int64_t taller_strips = region_.rows % strips_;
@@ -149,39 +152,65 @@ class BlockedProduct {
       const Rows a = plain_rows(product_.a.from(row, block.row), part.rows, block.depth, spare_rows_);
       multiply_tiles(a, part, block, next, strip);
       multiply_dots(a, part, block);
-      if (block.row + block.depth == product_.depth) {
-        apply_epilogue(product_.epilogue, part, product_.c, product_.c_row_stride);
-      }
+      if (is_last(block) && finished < block.width)
+        finish_region(product_, {row, part.rows, block.column + finished, block.width - finished});
       row += part.rows;
     }
   }
 
-  // A few strips near the end share the fetching of the next block: each takes its own cache lines of every
-  // row. They aim at the last byte of each line's worth, because a row that is not aligned got its start with
-  // the panel before.
+  bool is_last(const Block& block) const { return block.row + block.depth == product_.depth; }
+
+  // The last strips share the fetching of the next block: each takes its own rows of every stage. They aim at
+  // the last byte of each line's worth, because a row that is not aligned got its start with the panel
+  // before.
   Prefetch ahead(const Block& next, int64_t strip, int64_t offset) const {
-    const int64_t turn = strip - first_fetching_strip_;
-    if (offset >= next.width || turn < 0 || turn >= fetching_strips_) return {};
+    const int64_t sharers = std::min(strips_, stage_depth);
+    const int64_t turn = strip - (strips_ - sharers);
+    const bool lies_in_rows = product_.packed_b || product_.b.column_stride == 1 || fetches_columns_;
+    if (writer_ || !lies_in_rows || offset >= next.width || turn < 0) return {};
     const Rows rows = fetches_columns_ ? later_columns(next, offset) : stored_panel(next, offset);
-    return {{rows.start + (turn * lines_per_strip_ + 1) * cache_line - 1, rows.stride}, lines_per_strip_};
+    const int64_t first = stage_depth * turn / sharers;
+    const int64_t element_size = product_.packed_b ? sizeof(T) : product_.b.elements.element_size;
+    return {{rows[first] + cache_line - 1, rows.stride},
+            stage_depth * (turn + 1) / sharers - first,
+            divide_up(panel_width<T> * element_size, cache_line)};
   }
 
+  // The bytes from a panel of b, where it is stored, to the next.
+  int64_t stored_step() const {
+    if (product_.packed_b) return product_.depth * panel_width<T> * sizeof(T);
+    return panel_width<T> * product_.b.column_stride * product_.b.elements.element_size;
+  }
+
+  // The whole panels in one call, and the rest in another.
   void multiply_tiles(Rows a, const Region& part, const Block& block, const Block& next,
                       int64_t strip) const {
-    const int64_t width = tiled_width(block);
-    T* const c = product_.c + part.row * product_.c_row_stride + block.column;
-    for (int64_t j = 0; j < width; j += panel_width<T>) {
+    const int64_t stride = product_.c_row_stride;
+    const bool is_last_strip = strip + 1 == strips_;
+    const Matrix<T> next_a = is_last_strip ? product_.a.from(region_.row, next.row)
+                                           : product_.a.from(part.row + part.rows, block.row);
+    for (int64_t j = 0, width = tiled_width(block); j < width;) {
       const int64_t columns = std::min(width - j, panel_width<T>);
+      const int64_t tiles = (width - j) / columns;
       const int64_t packets = divide_up(columns, lanes<T>);
-      multiply_tile<T>({.a = a,
-                        .b = panel(block, j),
-                        .ahead = ahead(next, strip, j),
-                        .depth = block.depth,
-                        .c = c + j,
-                        .c_stride = product_.c_row_stride,
-                        .last_lanes = columns - (packets - 1) * lanes<T>,
-                        .accumulate = block.row > 0},
-                       part.rows, packets);
+      const Epilogue<T> epilogue = product_.epilogue.from(part.row, block.column + j, stride);
+      multiply_strip<T>(
+          {.a = a,
+           .next_a =
+               has_plain_rows(next_a) && block.depth <= longest_fetched_row ? next_a.elements.bytes : nullptr,
+           .b = panel(block, j),
+           .next_b = ahead(next, strip, j),
+           .b_step = in_place_ ? stored_step() : block.depth * panel_width<T> * int64_t{sizeof(T)},
+           .next_b_step = stored_step(),
+           .depth = block.depth,
+           .tiles = tiles,
+           .last_lanes = columns - (packets - 1) * lanes<T>,
+           .c = product_.c + part.row * stride + block.column + j,
+           .c_stride = stride,
+           .accumulate = block.row > 0,
+           .epilogue = is_last(block) ? &epilogue : nullptr},
+          part.rows, packets);
+      j += tiles * columns;
     }
   }
 
@@ -207,9 +236,6 @@ class BlockedProduct {
   int64_t column_blocks_ = 0;
   bool row_major_order_ = false;
   bool fetches_columns_ = false;
-  int64_t first_fetching_strip_ = 0;
-  int64_t fetching_strips_ = 0;
-  int64_t lines_per_strip_ = 0;
   bool in_place_ = false;
 
   T* panels_ = nullptr;
@@ -232,7 +258,7 @@ void multiply_by_columns(const Product<T>& product, const Region& region, Team& 
       std::copy_n(dots.begin(), count, product.c + (region.row + i) * product.c_row_stride + j);
     }
   }
-  apply_epilogue(product.epilogue, region, product.c, product.c_row_stride);
+  finish_region(product, region);
 }
 
 // Of the ways to cut a result into `parts` regions, the number of cuts across its rows with which each
@@ -249,39 +275,13 @@ int64_t best_row_parts(int64_t rows, int64_t columns, int64_t parts) {
 }  // namespace
 
 template <class T>
-void apply_epilogue(const Epilogue<T>& epilogue, const Region& region, T* c, int64_t row_stride) {
-  const auto [scale, row_bias, column_bias, addend, low, high] = epilogue;
-  const bool clamps = low != Epilogue<T>{}.low || high != Epilogue<T>{}.high;
-  if (scale == 1 && !row_bias && !column_bias && !addend && !clamps) return;
-
-  const int64_t end = region.column + region.columns;
-  for (int64_t i = region.row; i < region.row + region.rows; ++i) {
-    const int64_t start = i * row_stride;
-    const Packet<T> bias = splat<T>(row_bias ? row_bias[i] : -T{0});  // x + -0 is x, even for x = -0
-    const auto finish = [&](int64_t j, auto load_lanes) {
-      Packet<T> value = load_lanes(c + start + j) * splat(scale) + bias;
-      if (column_bias) value += load_lanes(column_bias + j);
-      if (addend) value += load_lanes(addend + start + j);
-      value = value < splat(low) ? splat(low) : value;
-      return value > splat(high) ? splat(high) : value;
-    };
-    int64_t j = region.column;
-    for (; j + lanes<T> <= end; j += lanes<T>) {
-      store(c + start + j, finish(j, [](const T* from) { return load(from); }));
-    }
-    if (j == end) continue;
-    store_first(c + start + j, finish(j, [&](const T* from) { return load_first(from, end - j); }), end - j);
-  }
-}
-
-template <class T>
 void multiply_region(const Product<T>& product, const Region& region, Team& team,
                      std::optional<PanelWriter<T>> writer) {
   if (product.depth == 0) {
     for (int64_t i = region.row; i < region.row + region.rows; ++i) {
       std::fill_n(product.c + i * product.c_row_stride + region.column, region.columns, T{0});
     }
-    apply_epilogue(product.epilogue, region, product.c, product.c_row_stride);
+    finish_region(product, region);
   } else if (!writer && product.rows <= few_vectors && product.b.row_stride == 1 &&
              product.depth >= lanes<T>) {
     multiply_by_columns(product, region, team);
@@ -370,7 +370,6 @@ T multiply_add_peak(int64_t count) {
   template void for_each_region(const Product<T>&, int64_t, Team&,                                       \
                                 FunctionRef<void(int64_t, const Region&)>);                              \
   template void multiply_region(const Product<T>&, const Region&, Team&, std::optional<PanelWriter<T>>); \
-  template void apply_epilogue(const Epilogue<T>&, const Region&, T*, int64_t);                          \
   template void multiply(const Product<T>&, Team&);                                                      \
   template int64_t packed_size<T>(int64_t, int64_t);                                                     \
   template void pack(const Matrix<T>&, int64_t, int64_t, T*, Team&);                                     \

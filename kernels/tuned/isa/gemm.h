@@ -39,10 +39,6 @@ template <class T>
 void multiply_region(const Product<T>& product, const Region& region, Team& team,
                      std::optional<PanelWriter<T>> writer = {});
 
-// `c` points to the whole result.
-template <class T>
-void apply_epilogue(const Epilogue<T>& epilogue, const Region& region, T* c, int64_t row_stride);
-
 template <class T>
 void multiply(const Product<T>& product, Team& team);
 

@@ -2,9 +2,12 @@
 // compiler (or the scalar itself where Eigen has none), so + - * / work on it lane by lane.
 #pragma once
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 // Otherwise Eigen's square root is an approximation.
 #define EIGEN_FAST_MATH 0
@@ -27,6 +30,14 @@ using Packet = simd::packet_traits<T>::type;
 
 template <class T>
 inline constexpr int lanes = simd::unpacket_traits<Packet<T>>::size;
+
+inline constexpr int64_t cache_line = 64;
+
+constexpr int64_t divide_up(int64_t size, int64_t unit) { return (size + unit - 1) / unit; }
+constexpr int64_t round_up(int64_t size, int64_t unit) { return divide_up(size, unit) * unit; }
+
+// Into the second level of the cache. The address need not be valid.
+EIGEN_ALWAYS_INLINE void fetch(const void* address) { __builtin_prefetch(address, 0, 2); }
 
 template <class T>
 EIGEN_ALWAYS_INLINE Packet<T> splat(T value) {
@@ -75,13 +86,23 @@ EIGEN_ALWAYS_INLINE Packet<T> load_first(const T* from, int64_t count) {
   }
 }
 
+// In pieces of 16, 8 and 4 bytes, because a masked store takes over 40 operations on AMD's cores.
 template <class T>
 EIGEN_ALWAYS_INLINE void store_first(T* to, Packet<T> value, int64_t count) {
-  if constexpr (std::is_same_v<T, float>) {
-    _mm256_maskstore_ps(to, first_lanes<T>(count), value);
-  } else {
-    _mm256_maskstore_pd(to, first_lanes<T>(count), value);
+  if (count == lanes<T>) return store(to, value);
+  const auto whole = std::bit_cast<__m256i>(value);
+  const size_t bytes = count * sizeof(T);
+  auto* at = reinterpret_cast<std::byte*>(to);
+  __m128i rest = _mm256_castsi256_si128(whole);
+  if (bytes & 16) {
+    std::memcpy(std::exchange(at, at + 16), &rest, 16);
+    rest = _mm256_extracti128_si256(whole, 1);
   }
+  if (bytes & 8) {
+    _mm_storeu_si64(std::exchange(at, at + 8), rest);
+    rest = _mm_unpackhi_epi64(rest, rest);
+  }
+  if (bytes & 4) _mm_storeu_si32(at, rest);
 }
 
 #else
@@ -119,6 +140,25 @@ EIGEN_ALWAYS_INLINE P maximum(P a, P b) {
 template <class P>
 EIGEN_ALWAYS_INLINE P minimum(P a, P b) {
   return a < b || a != a ? a : b;  // NOLINT(misc-redundant-expression): the test for NaN
+}
+
+// These two keep a NaN in x, and ignore one in the limit.
+template <class P>
+EIGEN_ALWAYS_INLINE P at_most(P x, typename simd::unpacket_traits<P>::type limit) {
+#ifdef EIGEN_VECTORIZE_SSE2
+  return simd::pmin(x, splat(limit));
+#else
+  return splat(limit) < x ? splat(limit) : x;
+#endif
+}
+
+template <class P>
+EIGEN_ALWAYS_INLINE P at_least(P x, typename simd::unpacket_traits<P>::type limit) {
+#ifdef EIGEN_VECTORIZE_SSE2
+  return simd::pmax(x, splat(limit));
+#else
+  return splat(limit) > x ? splat(limit) : x;
+#endif
 }
 
 template <class P>

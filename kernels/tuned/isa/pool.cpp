@@ -1,6 +1,7 @@
 #include "kernels/tuned/isa/pool.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <vector>
 
@@ -54,8 +55,9 @@ void pool_with(Step step, T identity, std::span<const T> divisors, int64_t plane
     T* const padded = team.scratch<T>(window.buffer_size()).data();
     window.fill_padding(padded, identity);
     for (int64_t i = begin; i < end; ++i) {
-      copy_into_plane(plane, input + i * input_size, input + planes * input_size, padded);
-      window.reduce(padded, identity, output + i * plane.output_size, step);
+      copy_into_plane(plane, input + i * input_size, input + planes * input_size, identity, padded);
+      window.reduce(padded, identity, output + i * plane.output_size, input + (i + 1) * input_size, step,
+                    std::identity());
       divide(output + i * plane.output_size, divisors);
     }
   });

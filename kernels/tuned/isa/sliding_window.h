@@ -20,40 +20,44 @@ EIGEN_ALWAYS_INLINE Packet<T> even_lanes(Packet<T> low, Packet<T> high) {
   }(std::make_integer_sequence<int, lanes<T>>{});
 }
 
-// to[i] = from[i * Stride] for i < count. Nothing at or after `limit` is read.
 template <int Stride, class T>
-EIGEN_ALWAYS_INLINE void copy_phase(const T* from, const T* limit, int64_t count, T* to) {
-  const auto packet = [&](int64_t i) {
-    const T* const start = from + i * Stride;
+void copy_rows(const PaddedPlane& plane, const T* input, const T* limit, T fill, T* padded) {
+  const auto packet = [](const T* start) {
     if constexpr (Stride == 1) {
       return load(start);
     } else {
       return even_lanes<T>(load(start), load(start + lanes<T>));
     }
   };
-  int64_t i = 0;
-  const int64_t loadable = (limit - from) / Stride - lanes<T>;
-  for (; i + lanes<T> <= count && i <= loadable; i += lanes<T>) store(to + i, packet(i));
-  if (i == count) return;
-  if (i <= loadable) return store_first(to + i, packet(i), count - i);
-  for (; i < count; ++i) to[i] = from[i * Stride];
+  const Packet<T> lane_numbers = simd::plset<Packet<T>>(0);
+  const std::span<const PaddedPlane::Phase> phases = plane.phases;
+  for (const PaddedPlane::Row row : plane.input_rows) {
+    for (const PaddedPlane::Phase phase : phases) {
+      const T* from = input + row.input + phase.input;
+      T* to = padded + row.padded + phase.padded;
+      int64_t count = phase.count;
+      if (limit - from < (count + lanes<T>)*Stride) {
+        for (int64_t i = 0; i < count; ++i) to[i] = from[i * Stride];
+        continue;
+      }
+      for (; count > lanes<T>; count -= lanes<T>, from += Stride * lanes<T>, to += lanes<T>)
+        store(to, packet(from));
+      store(to, lane_numbers < static_cast<T>(count) ? packet(from) : splat(fill));
+    }
+  }
 }
 
-// Copies a channel into a plane whose padding is filled already. `limit` is the end of all channels.
+// Copies a channel into a plane that has its padding of `fill` already. `limit` is the end of all channels.
+// Rows are written in whole packets, and in rising order, so up to a packet beyond the plane becomes `fill`
+// too.
 template <class T>
-void copy_into_plane(const PaddedPlane& plane, const T* input, const T* limit, T* padded) {
-  const int64_t stride = plane.stride;
-  for (const PaddedPlane::Phase phase : plane.phases) {
-    for (const PaddedPlane::Row& row : plane.input_rows) {
-      const T* const from = input + row.input + phase.input;
-      T* const to = padded + row.padded + phase.padded;
-      if (stride == 1) {
-        copy_phase<1>(from, limit, phase.count, to);
-      } else if (stride == 2) {
-        copy_phase<2>(from, limit, phase.count, to);
-      } else {
-        for (int64_t i = 0; i < phase.count; ++i) to[i] = from[i * stride];
-      }
+void copy_into_plane(const PaddedPlane& plane, const T* input, const T* limit, T fill, T* padded) {
+  if (plane.stride == 1) return copy_rows<1>(plane, input, limit, fill, padded);
+  if (plane.stride == 2) return copy_rows<2>(plane, input, limit, fill, padded);
+  for (const PaddedPlane::Row row : plane.input_rows) {
+    for (const PaddedPlane::Phase phase : plane.phases) {
+      for (int64_t i = 0; i < phase.count; ++i)
+        padded[row.padded + phase.padded + i] = input[row.input + phase.input + i * plane.stride];
     }
   }
 }
@@ -85,9 +89,13 @@ class SlidingWindow {
   int64_t buffer_size() const { return plane_.size + 2 * lanes<T>; }
   void fill_padding(T* padded, T value) const { fill_packets(padded, plane_.size + lanes<T>, value); }
 
-  // Folds each window with step(state, inputs, tap).
-  template <class Step>
-  void reduce(const T* padded, T initial, T* output, Step step) const {
+  // Folds each window with step(state, inputs, tap), and stores finish(state). Meanwhile it fetches the
+  // channel at `next_input`.
+  template <class Step, class Finish>
+  void reduce(const T* padded, T initial, T* output, const T* next_input, Step step, Finish finish) const {
+    const int64_t lines_per_group =
+        divide_up(plane_.input_size * sizeof(T) / cache_line, std::ssize(packets_) / group);
+    const auto* ahead = reinterpret_cast<const std::byte*>(next_input);
     const std::span<const int64_t> taps = plane_.taps;
     const int64_t size = plane_.output_size;
     for (const Place *places = packets_.data(), *end = places + packets_.size(); places != end;
@@ -99,6 +107,7 @@ class SlidingWindow {
         states[i] = splat(initial);
         starts[i] = padded + places[i].padded;
       }
+      for (int64_t line = 0; line < lines_per_group; ++line, ahead += cache_line) fetch(ahead);
       for (size_t tap = 0; tap < taps.size(); ++tap) {
 #pragma GCC unroll 8
         for (int i = 0; i < group; ++i) states[i] = step(states[i], load(starts[i] + taps[tap]), tap);
@@ -108,9 +117,9 @@ class SlidingWindow {
       for (int i = 0; i < group; ++i) {
         const int64_t place = places[i].output;
         if (place + lanes<T> <= size) {
-          store(output + place, states[i]);
+          store(output + place, finish(states[i]));
         } else {
-          store_first(output + place, states[i], size - place);
+          store_first(output + place, finish(states[i]), size - place);
         }
       }
     }

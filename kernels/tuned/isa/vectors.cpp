@@ -31,12 +31,12 @@ void unary(const UnaryFunction<T>& function, const T* input, T* output, int64_t 
   const T alpha = function.alpha;
   const T beta = function.beta;
   const auto apply = [&](auto formula) { map(input, output, count, formula); };
-  const auto clip_to_unit = [](P x) { return Math::at_most(Math::at_least(x, 0), 1); };
+  const auto clip_to_unit = [](P x) { return at_most(at_least(x, 0), 1); };
   switch (function.kind) {
     case Unary::abs: return apply([](P x) { return simd::pabs(x); });
     case Unary::neg: return apply([](P x) { return -x; });
-    case Unary::relu: return apply([](P x) { return Math::at_least(x, 0); });
-    case Unary::clip: return apply([=](P x) { return Math::at_most(Math::at_least(x, alpha), beta); });
+    case Unary::relu: return apply([](P x) { return at_least(x, 0); });
+    case Unary::clip: return apply([=](P x) { return at_most(at_least(x, alpha), beta); });
     case Unary::leaky_relu: return apply([=](P x) { return x < T{0} ? x * alpha : x; });
     case Unary::reciprocal: return apply([](P x) { return T{1} / x; });
     case Unary::sqrt: return apply([](P x) { return simd::psqrt(x); });

@@ -126,6 +126,15 @@ TEST_CASE("Resize carries symbolic sizes where they are exact") {
   CHECK(infer(13, R"(y = Resize(x, "", s, n))", "float[N] x, float[1] s, int64[1] n") == error("not both"));
 }
 
+TEST_CASE("NonMaxSuppression remembers every box that it has kept") {
+  // 40 boxes side by side, each given twice. Equal scores go by position.
+  Strings corners;
+  for (int i = 0; i < 80; ++i) corners.push_back(text_of("0,", i % 40, ",1,", i % 40 + 1));
+  const std::string inputs = text_of("float[1,80,4] b = {", join(corners, ","), "}, float[1,1,80] s = {",
+                                     join(Strings(80, "1"), ","), "}, int64 n = {99}");
+  CHECK(evaluate(11, "k = NonMaxSuppression(b, s, n) y = Shape(k)", inputs) == "int64[2] {40,3}");
+}
+
 TEST_CASE("NonMaxSuppression keeps the best boxes that do not overlap") {
   const std::string inputs =
       "float[1,3,4] b = {0, 0, 2, 2, 2, 2, 0, 0.5, 5, 5, 6, 6}, float[1,2,3] s = {1, 2, 3, 1, 1, 0},"
