@@ -47,6 +47,21 @@ Operators collect() {
   return operators;
 }
 
+std::span<const Operator> operators_named(std::string_view domain, std::string_view name) {
+  return std::ranges::equal_range(all_operators(), std::pair(domain, name), {}, key_of);
+}
+
+// Every node is looked up several times, so the standard operators are not searched for by name.
+std::span<const Operator> operators_for(const Schema& schema) {
+  static const auto standard = [] {
+    std::array<std::span<const Operator>, op_count - 1> by_op;
+    for (size_t i = 0; i < by_op.size(); ++i) by_op[i] = operators_named("", name_of(static_cast<Op>(i)));
+    return by_op;
+  }();
+  return schema.op == Op::Other ? operators_named(schema.domain, schema.name)
+                                : standard[static_cast<size_t>(schema.op)];
+}
+
 }  // namespace
 
 Operators joined(std::initializer_list<Operators> lists) {
@@ -61,9 +76,7 @@ std::span<const Operator> all_operators() {
 }
 
 const Operator* find_operator(const Schema& schema) {
-  using Key = std::pair<std::string_view, std::string_view>;
-  for (const Operator& op :
-       std::ranges::equal_range(all_operators(), Key(schema.domain, schema.name), {}, key_of)) {
+  for (const Operator& op : operators_for(schema)) {
     const bool covered = schema.opset >= op.first_opset && schema.opset <= op.last_opset;
     if (covered && schema.is_defined() != op.has(Trait::no_schema)) return &op;
   }

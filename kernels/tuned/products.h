@@ -124,11 +124,10 @@ struct ProductLoops {
   // The weights are [groups * output_channels, input_channels, kernel...].
   void (*convolve)(const Convolution<T>& convolution, Team& team);
 
-  // Winograd's method makes a 3 x 3 convolution several times as fast, if its weights are transformed once
-  // for many runs. It is the one exception to the order of summation: its error is a few times that of the
-  // plain sums, and relative to the largest values nearby. NaN and infinity still come out as from the plain
-  // sums. `winograd_tile` is the side of the square of outputs that it computes at once, or 0 if it would not
-  // pay.
+  // Winograd's method makes a 3 x 3 convolution up to three times as fast, if its weights are transformed
+  // once for many runs. Its error is up to three times that of the plain sums, at worst about 100 ulps of a
+  // typical sum nearby. NaN and infinity come out as from the plain sums. `winograd_tile` is the side of the
+  // square of outputs that it computes at once, or 0 if it would not pay.
   int (*winograd_tile)(const Convolution<T>& convolution);
   int64_t (*transformed_size)(const Convolution<T>& convolution);
   void (*transform_weights)(const Convolution<T>& convolution, T* transformed, Team& team);
