@@ -44,6 +44,13 @@ Site descendant(Site parent, uint32_t n) {
   return static_cast<Site>((uint64_t{n} << 32 | parent) * spread >> 32) | Site{1} << 31;
 }
 
+template <class T>
+void fetch(const T* object) {
+  constexpr size_t cache_line = 64;
+  for (size_t offset = 0; offset < sizeof(T); offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(object) + offset);
+}
+
 }  // namespace
 
 Rewriter::Rewriter(Workspace& workspace, const Rules& rules) : workspace_(workspace), worklists_(1) {
@@ -97,9 +104,23 @@ Rewriter::Worklist* Rewriter::first_with_work() {
   return first_with_work();
 }
 
+// A large graph does not fit in the cache, and a visit follows a chain of pointers. Each link is asked for a
+// few visits before the next.
+void Rewriter::fetch_ahead(const std::deque<Marks*>& queue) {
+  constexpr size_t lead = 3;
+  if (queue.size() <= 4 * lead) return;
+  fetch(queue[4 * lead]);
+  fetch(queue[3 * lead]->node);
+  fetch(queue[2 * lead]->node->inputs().data());
+  fetch(queue[2 * lead]->node->outputs().data());
+  const Node& soon = *queue[lead]->node;
+  if (soon.output_count() > 0) fetch(soon.outputs()[0]);
+}
+
 bool Rewriter::visit_next(OptimizerResult& result) {
   Worklist* list = first_with_work();
   if (!list) return false;
+  fetch_ahead(list->nodes);
   Marks& marks = *list->nodes.front();
   list->nodes.pop_front();
   marks.queued &= ~(1U << (list - worklists_.data()));

@@ -50,6 +50,7 @@ class Rewriter {
   };
 
   Worklist* first_with_work();
+  static void fetch_ahead(const std::deque<Marks*>& queue);
   bool visit_next(OptimizerResult& result);
   bool try_rule(const Rule& rule, const Node& node, OptimizerResult& result);
   bool is_banned(const Rule& rule, const Node& node) const;
