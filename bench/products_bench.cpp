@@ -143,6 +143,8 @@ std::vector<WindowAxis> square_window(int64_t size, int64_t kernel, int64_t stri
   return {axis, axis};
 }
 
+// With `Repeated`, as in a model that runs many times.
+template <bool Repeated>
 void convolution(benchmark::State& state) {
   Team team(state.range(0));
   const int64_t groups = state.range(1);
@@ -155,23 +157,26 @@ void convolution(benchmark::State& state) {
   Buffer<float> input(input_size);
   Buffer<float> output(output_size);
   Buffer<float> bias(groups * filters);
-  ColdWeights<float> weights(groups * filters * depth);
-  const auto convolve = loops<float>().convolve;
+  Convolution<float> task{
+      1, groups, channels, filters, window, input.data(), {}, output.data(), {.row_bias = bias.data()}};
+  const ProductLoops<float>& products = loops<float>();
+  const bool transformed = Repeated && products.winograd_tile(task) > 0;
+  ColdWeights<float> weights(transformed ? products.transformed_size(task) : groups * filters * depth);
   for ([[maybe_unused]] auto iteration : state) {
-    convolve({1,
-              groups,
-              channels,
-              filters,
-              window,
-              input.data(),
-              weights.next(),
-              output.data(),
-              {.row_bias = bias.data()}},
-             team);
+    const float* const next = weights.next();
+    task.weights = next;
+    if (transformed) task.transformed_weights = next;
+    products.convolve(task, team);
   }
   report(state, output_size * depth, (input_size + output_size + groups * filters * depth) * sizeof(float));
 }
-BENCHMARK(convolution)->Apply([](benchmark::Benchmark* family) {
+BENCHMARK(convolution<true>)->Apply([](benchmark::Benchmark* family) {
+  family->ArgNames({"threads", "groups", "in", "out", "size", "kernel", "stride"});
+  with_threads(
+      family,
+      {{1, 64, 64, 56, 3, 1}, {1, 128, 128, 28, 3, 1}, {1, 256, 256, 14, 3, 1}, {1, 512, 512, 7, 3, 1}});
+});
+BENCHMARK(convolution<false>)->Apply([](benchmark::Benchmark* family) {
   family->ArgNames({"threads", "groups", "in", "out", "size", "kernel", "stride"});
   with_threads(family, {{1, 3, 64, 224, 7, 2},  // ResNet-50
                         {1, 64, 64, 56, 3, 1},

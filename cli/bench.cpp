@@ -60,7 +60,7 @@ std::string breakdown(const api::BenchReport& report) {
                node.name.empty() ? "of " + quote(node.output) : node.name, shapes(node)});
   }
   return text_of("\n", operators.text(),
-                 "Nodes are timed one by one, with none fused, so their sum may exceed the median.\n",
+                 "Nodes that read only weights, and sums and clamps done within a product, take no time.\n",
                  "\nThe slowest nodes:\n", nodes.text());
 }
 

@@ -4,11 +4,11 @@ import pytest
 NETWORK = """g (float[N,2,6,6] x, float[4,2,3,3] w, float[16,5] v) => (float[N,5] y)
 <int64[2] flat = {0, -1}> {
   c = Conv(x, w)
-  r = Relu(c)
+  r = Tanh(c)
   p = MaxPool<kernel_shape=[2,2], strides=[2,2]>(r)
   f = Reshape(p, flat)
   m = MatMul(f, v)
-  y = Relu(m)
+  y = Tanh(m)
 }"""
 CONV, MATMUL = 4 * 4 * 4 * 2 * 3 * 3, 16 * 5
 
@@ -23,11 +23,19 @@ def test_work_is_counted_at_the_sizes_of_the_run(onnxhone):
     _, operators = by_op(onnxhone, "--dim", "N=3")
     assert {name: (op["nodes"], op["multiply_adds"], op["bytes"]) for name, op in operators.items()} == {
         "Conv": (1, 3 * CONV, 4 * (3 * 72 + 72 + 3 * 64)),
-        "Relu": (2, 0, 4 * 2 * 3 * (64 + 5)),
+        "Tanh": (2, 0, 4 * 2 * 3 * (64 + 5)),
         "MaxPool": (1, 0, 4 * 3 * (64 + 16)),
         "Reshape": (1, 0, 0),
         "MatMul": (1, 3 * MATMUL, 4 * (3 * 16 + 80 + 3 * 5)),
     }
+
+
+def test_nodes_that_take_no_time_have_no_row(onnxhone):
+    onnxhone.save(
+        """g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {1, 2, 3, 4}> {
+          t = Transpose(w) m = MatMul(x, t) y = Relu(m) }"""
+    )
+    assert list(by_op(onnxhone)[1]) == ["MatMul"]
 
 
 def test_pools_do_not_count_as_multiply_adds(onnxhone):
@@ -43,7 +51,7 @@ def test_operators_sum_their_nodes_and_the_slowest_come_first(onnxhone):
         times = [row["ms"] for row in rows]
         assert times == sorted(times, reverse=True)
     nodes = {node["output"]: node for node in report["nodes"]}
-    assert operators["Relu"]["ms"] == pytest.approx(nodes["r"]["ms"] + nodes["y"]["ms"])
+    assert operators["Tanh"]["ms"] == pytest.approx(nodes["r"]["ms"] + nodes["y"]["ms"])
     assert (nodes["m"]["inputs"], nodes["m"]["outputs"]) == (
         ["float32[1,16]", "float32[16,5]"],
         ["float32[1,5]"],

@@ -11,6 +11,13 @@ EIGEN_ALWAYS_INLINE Packet<T> clamped(Packet<T> value, const Epilogue<T>& epilog
   return at_most(at_least(value, epilogue.low), epilogue.high);
 }
 
+// The epilogue of a convolution's output planes from `plane` on, whose rows then count from 0.
+template <class T>
+Epilogue<T> epilogue_from(const Convolution<T>& convolution, int64_t plane, int64_t plane_size) {
+  const int64_t filter = plane % (convolution.groups * convolution.output_channels);
+  return convolution.epilogue.from(filter, (plane - filter) * plane_size, plane_size);
+}
+
 // `c` and the epilogue are at the corner of the rows.
 template <class T>
 void apply_epilogue(const Epilogue<T> epilogue, int64_t rows, int64_t columns, T* c, int64_t row_stride) {

@@ -94,7 +94,7 @@ class SlidingWindow {
   template <class Step, class Finish>
   void reduce(const T* padded, T initial, T* output, const T* next_input, Step step, Finish finish) const {
     const int64_t lines_per_group =
-        divide_up(plane_.input_size * sizeof(T) / cache_line, std::ssize(packets_) / group);
+        divide_up(plane_.size * sizeof(T) / cache_line, std::ssize(packets_) / group);
     const auto* ahead = reinterpret_cast<const std::byte*>(next_input);
     const std::span<const int64_t> taps = plane_.taps;
     const int64_t size = plane_.output_size;
