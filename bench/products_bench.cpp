@@ -1,10 +1,10 @@
 // Products, convolutions and pools in the shapes of common models, on one thread and on two.
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include <benchmark/benchmark.h>
 
+#include "ir/tensor.h"
 #include "kernels/tuned/build.h"
 #include "kernels/tuned/processor.h"
 
@@ -18,21 +18,16 @@ const ProductLoops<T>& loops() {
   return build_for(default_isa()).loops<T>().products;
 }
 
-// Aligned to a cache line, as tensors are.
+// In a tensor's memory, whose alignment and size of pages matter.
 template <class T>
 class Buffer {
  public:
-  explicit Buffer(int64_t size) : values_(size + line, T{0.5}) {}
+  explicit Buffer(int64_t size) : values_(element_type_of<T>(), {size}) { std::fill_n(data(), size, T{0.5}); }
 
-  T* data() {
-    void* start = values_.data();
-    size_t space = values_.size() * sizeof(T);
-    return static_cast<T*>(std::align(line, 1, start, space));
-  }
+  T* data() { return values_.writable<T>().data(); }
 
  private:
-  static constexpr size_t line = 64;
-  std::vector<T> values_;
+  Tensor values_;
 };
 
 // A model's weights do not stay in the cache from run to run, so each run takes the next of many copies.

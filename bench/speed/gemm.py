@@ -28,6 +28,8 @@ PEAK, UNIT = "peak", "GFLOP/s"
 PEAK_BENCHMARK = "multiply_add_peak"
 PRODUCT_BENCHMARK = "matrix_product<float, Layout::packed>/threads:1/m:([0-9]+)/k:([0-9]+)/n:([0-9]+)"
 LEAST_SIZE = 256
+# Other users of a shared core slow a product far more than the loop for the peak, hence many short turns.
+TURNS_PER_ROUND = 5
 
 
 def benchmark_program() -> Path:
@@ -46,7 +48,7 @@ def large_shapes(listing: str) -> dict[str, tuple[int, ...]]:
 
 
 def rate_of_ours(name: str) -> Sample:
-    report = json.loads(benchmarks(f"^{name}/", "--benchmark_format=json", "--benchmark_min_time=0.2s"))
+    report = json.loads(benchmarks(f"^{name}/", "--benchmark_format=json", "--benchmark_min_time=0.1s"))
     return Sample({UNIT: report["benchmarks"][0]["GFLOP"]})
 
 
@@ -56,7 +58,7 @@ def rate_of_onnxruntime(m: int, k: int, n: int) -> Sample:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         onnx.save(model, path)
-        trial = runs.Trial({"x": np.full((m, k), 0.5, np.float32)}, Path(folder), runs=11)
+        trial = runs.Trial({"x": np.full((m, k), 0.5, np.float32)}, Path(folder), runs=5)
         return Sample(
             {UNIT: 2e-6 * m * k * n / trial.time_onnxruntime(path, 1, optimized=True).figures["ms"]}
         )
@@ -69,7 +71,7 @@ def measure(setup: Setup) -> Iterator[tuple[str, Sides]]:
     shapes = large_shapes(benchmarks(PRODUCT_BENCHMARK, "--benchmark_list_tests"))
     taken: dict[str, dict[str, list[Sample]]] = {name: {OURS: [], REFERENCE: []} for name in shapes}
     peaks = []
-    for name, shape in [*shapes.items()] * setup.rounds:
+    for name, shape in [*shapes.items()] * setup.rounds * TURNS_PER_ROUND:
         taken[name][OURS].append(rate_of_ours(name))
         taken[name][REFERENCE].append(rate_of_onnxruntime(*shape))
         peaks.append(rate_of_ours(PEAK_BENCHMARK))

@@ -1,4 +1,5 @@
 // The plan's shortcuts must leave out work, and change no bit.
+#include <cmath>
 #include <random>
 
 #include <doctest/doctest.h>
@@ -102,6 +103,26 @@ TEST_CASE("Each kind of convolution adds a residual and clamps") {
   CHECK(
       second_run("(float[1,4,4,4] x, float[4,4,1,1] w, float[4] b) => (y) {c = Conv(x, w) y = Add(c, b)}") ==
       "c y");
+}
+
+TEST_CASE("Transformed weights serve inputs of any size") {
+  const auto numbers = [](Shape shape) {
+    Floats values(element_count(shape));
+    for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i * 7 % 11) - 5;
+    return Tensor::of(std::move(shape), values);
+  };
+  Strings weights;
+  for (const double value : to_doubles(numbers({16, 16, 3, 3}))) weights.push_back(to_text(value));
+  const Model model = parse_model(text_of(
+      R"(<ir_version: 10, opset_import: ["" : 18]> g (float[2,16,S,S] x) => (y) <float[16,16,3,3] w = {)",
+      join(weights, ","), "}> {c = Conv<pads = [1,1,1,1]>(x, w) s = Add(c, x) y = Relu(s)}"));
+  Interpreter repeating(model, {.repeated = true});
+  for (const int64_t side : {17, 7, 2, 20}) {
+    const std::vector<NamedDatum> feeds{{"x", numbers({2, 16, side, side})}};
+    std::vector<double> rounded = to_doubles(repeating.run(feeds)[0].tensor());
+    for (double& value : rounded) value = std::round(value * 16) / 16;
+    CHECK(rounded == to_doubles(Interpreter(model).run(feeds)[0].tensor()));
+  }
 }
 
 TEST_CASE("What reads only weights runs once") {
