@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import multiprocessing
 import os
 import signal
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -20,6 +21,13 @@ from . import models
 from .draw import Draw, Operand
 
 SECONDS = 20
+# The inputs that are multiplied, each with its zero point.
+FACTORS = {
+    "ConvInteger": {0: 2, 1: 3},
+    "MatMulInteger": {0: 2, 1: 3},
+    "QLinearConv": {0: 2, 3: 5},
+    "QLinearMatMul": {0: 2, 3: 5},
+}
 
 
 @dataclass(frozen=True)
@@ -44,8 +52,6 @@ def session(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
     options.log_severity_level = 4
-    # Without this, products of uint8 and int8 saturate at 16 bits on processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     providers = ["CPUExecutionProvider"]
     return onnxruntime.InferenceSession(model.SerializeToString(), options, providers, enable_fallback=0)
 
@@ -61,7 +67,23 @@ def is_constant(operand: Operand) -> bool:
     return operand.constant or is_foreign(operand.dtype.name)
 
 
+def with_unsigned_factors(draw: Draw) -> Draw:
+    """The same sums. On processors that lack VNNI, products of uint8 and int8 saturate at 16 bits."""
+    factors = FACTORS.get(draw.op, {})
+    if {draw.dtype(index).name for index in factors} != {"int8", "uint8"}:
+        return draw
+    levels, zero_point = next(pair for pair in factors.items() if draw.dtype(pair[0]) == np.int8)
+    twin = copy.copy(draw)
+    twin.operands = {zero_point: Operand(np.zeros([], np.int8), np.dtype(np.int8)), **draw.operands}
+    for index in (levels, zero_point):
+        operand = twin.operands[index]
+        shifted = np.asarray(operand.value.astype(int) + 128, np.uint8)
+        twin.operands[index] = replace(operand, value=shifted, dtype=shifted.dtype)
+    return twin
+
+
 def run_one(draw: Draw) -> Result:
+    draw = with_unsigned_factors(draw)
     model, feeds = models.build([draw], is_constant)
     loaded = session(model)
     types = [output.type for output in loaded.get_outputs()]

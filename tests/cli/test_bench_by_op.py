@@ -99,7 +99,7 @@ def test_summary_gives_each_operator_its_kind_of_rate(onnxhone):
     last_words = {line.split()[0]: line.split()[-1] for line in table.splitlines()}
     assert [last_words[name] for name in ("Conv", "MatMul", "MaxPool")] == ["GFLOP/s", "GFLOP/s", "GB/s"]
     assert last_words["Reshape"].endswith("%")
-    assert "their sum may exceed the median" in table
+    assert "take no time" in table
     assert 'of "m"' in slowest
     assert "float32[16,5] -> " in slowest
 
