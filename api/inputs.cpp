@@ -17,29 +17,63 @@ Type declared_type(const Graph& graph, const std::string& name) {
   return found == graph.inputs().end() ? Type{} : (*found)->stored.type.value_or(Type{});
 }
 
+bool is_input(const Graph& graph, std::string_view name) {
+  return std::ranges::count(graph.inputs(), name, &Value::name) > 0;
+}
+
+// numpy.savez(file, a, b) names its arrays arr_0 and arr_1.
+bool is_positional(const Graph& graph, const Strings& names) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i] != text_of("arr_", i) || is_input(graph, names[i])) return false;
+  }
+  return !names.empty();
+}
+
+// An archive that was packed by hand may have its files in a folder.
+std::string without_folder(const Graph& graph, const std::string& name) {
+  std::string_view rest = name;
+  while (!is_input(graph, rest)) {
+    const size_t slash = rest.find('/');
+    if (slash == std::string_view::npos) return name;
+    rest.remove_prefix(slash + 1);
+  }
+  return std::string(rest);
+}
+
 // The archive may hold the results of a run too, as that of `run --all` does.
-std::vector<NamedDatum> read_archive(const Graph& graph, const std::string& path) {
+std::vector<NamedDatum> read_archive(const Graph& graph, const std::string& path, Strings& notes) {
   std::set<std::string_view> results;
   for (const Node& node : graph.nodes()) {
     for (const Value* output : node.outputs()) results.insert(output->name);
   }
   const NpzFile archive(path);
+  const Strings& names = archive.names();
+  const Values required = graph.required_inputs();
+  const bool by_position = is_positional(graph, names);
+  require(!by_position || names.size() == required.size(), printable(path),
+          ": the model has no input \"arr_0\", and arrays with no names must be one for each of its ",
+          required.size(), ". Name them, as in numpy.savez(path, **{name: array}).");
   std::vector<NamedDatum> feeds;
-  for (size_t i = 0; const std::string& name : archive.names()) {
-    if (!results.contains(name)) feeds.push_back({name, archive.read(i, declared_type(graph, name))});
-    ++i;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!by_position && results.contains(names[i])) continue;
+    const std::string name = by_position ? required[i]->name : without_folder(graph, names[i]);
+    require(std::ranges::count(feeds, name, &NamedDatum::name) == 0, printable(path),
+            " has several arrays for the input ", quote(name), ".");
+    if (name != names[i])
+      notes.push_back(text_of("Took the array ", quote(names[i]), " for the input ", quote(name), "."));
+    feeds.push_back({name, archive.read(i, declared_type(graph, name))});
   }
-  require(!feeds.empty() || archive.names().empty(), printable(path),
+  require(!feeds.empty() || names.empty(), printable(path),
           " holds results of the model, but no input. `run --all` saves both.");
   return feeds;
 }
 
-std::vector<NamedDatum> read_bundle(const Graph& graph, const std::string& path) {
+std::vector<NamedDatum> read_bundle(const Graph& graph, const std::string& path, Strings& notes) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(path, ignored)) {
     require(!path.ends_with(".npy") && !path.ends_with(".pb"), printable(path),
             " holds one value with no name. Give it with --input NAME=FILE.");
-    return read_archive(graph, path);
+    return read_archive(graph, path, notes);
   }
   const Values required = graph.required_inputs();
   std::vector<NamedDatum> feeds = read_test_data(path, TestData::input, required);
@@ -49,19 +83,28 @@ std::vector<NamedDatum> read_bundle(const Graph& graph, const std::string& path)
 
 bool is_convertible(ElementType from, ElementType to) {
   using enum ElementType;
-  return (is_ordinary_float(from) && is_ordinary_float(to)) || (is_integer(from) && is_integer(to)) ||
-         (from == float64 && to == int64) || (from == int32 && to == float32);
+  const bool is_numpy_default = from == float64 || from == int64 || from == int32;
+  return (is_ordinary_float(to) && (is_ordinary_float(from) || is_numpy_default)) ||
+         (is_integer(to) && (is_integer(from) || is_numpy_default));
 }
 
 void check_conversion(const NamedDatum& feed, const Tensor& result) {
   const Tensor& given = feed.datum.tensor();
   const bool may_round = is_float(given.type()) && is_float(result.type());
-  // Doubles are precise enough: an integer that does not fit wraps to a distant one.
+  const auto refuse = [&](auto value) {
+    fail("the input ", quote(feed.name), " must be ", result.type(), ", and converting its ", given.type(),
+         " data would change the value ", value, ".");
+  };
+  // Doubles show an integer that wraps, but not one that is rounded by as much as they are.
+  if (given.type() == ElementType::int64) {
+    const Ints before = to_ints(given), after = to_ints(result);
+    if (const auto changed = std::ranges::mismatch(before, after).in1; changed != before.end())
+      refuse(*changed);
+  }
   const std::vector<double> before = to_doubles(given), after = to_doubles(result);
   for (size_t i = 0; i < before.size(); ++i) {
-    const bool kept = may_round ? std::isfinite(before[i]) == std::isfinite(after[i]) : before[i] == after[i];
-    require(kept, "the input ", quote(feed.name), " must be ", result.type(), ", and converting its ",
-            given.type(), " data would change the value ", before[i], ".");
+    if (may_round ? std::isfinite(before[i]) != std::isfinite(after[i]) : before[i] != after[i])
+      refuse(before[i]);
   }
 }
 
@@ -93,7 +136,7 @@ InputSpec read_inputs(const Model& model, const InputOptions& options, Strings& 
     spec.feeds.push_back({name, read_datum(path, declared_type(graph, name))});
   }
   if (!options.bundle.empty()) {
-    for (NamedDatum& feed : read_bundle(graph, options.bundle)) {
+    for (NamedDatum& feed : read_bundle(graph, options.bundle, notes)) {
       if (!has_feed(spec, feed.name)) spec.feeds.push_back(std::move(feed));
     }
   }

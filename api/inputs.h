@@ -7,8 +7,8 @@ namespace onnxhone::api {
 // Reads the files that `options` names, and fails unless all that it gives fits the model.
 //
 // Data of a type that people save by accident is converted to the input's, with an entry in `notes`: a float
-// to another float, an integer to another integer, and float64 or int32 to float32 or int64. Floats may be
-// rounded, but it is an error if one overflows or if an integer would change.
+// to another float, an integer to another integer, and NumPy's defaults (float64, int64 and int32) to either.
+// Floats may be rounded, but it is an error if one overflows or if an integer would change.
 InputSpec read_inputs(const Model& model, const InputOptions& options, Strings& notes);
 
 // The same, with the other inputs generated, for a run with `run_options`.

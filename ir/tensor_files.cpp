@@ -10,6 +10,7 @@
 #include "ir/onnx/datum_protos.h"
 #include "ir/output_file.h"
 #include "ir/wrong_files.h"
+#include "ir/wrong_tensor_files.h"
 
 namespace onnxhone {
 namespace {
@@ -39,12 +40,17 @@ Datum read_datum(const std::string& path, const Type& expected) {
   const std::string_view content = file->text();
   // An empty optional or sequence may have no field set.
   if (!content.empty() || !expected.content) refuse_failed_download(*file, "an array");
-  require(!content.starts_with("PK\3\4"), printable(path), " is an archive, not a single array.");
-  return in_context([&] { return printable(path); },
-                    [&]() -> Datum {
-                      if (!content.starts_with(npy_magic)) return decode_datum(file, expected);
-                      return decode_npy(content, element_type_within(expected));
-                    });
+  const auto name = [&] { return printable(path); };
+  if (content.starts_with(npy_magic))
+    return in_context(name, [&] { return decode_npy(content, element_type_within(expected)); });
+  try {
+    return in_context(name, [&] { return decode_datum(file, expected); });
+  } catch (const Error&) {
+    refuse_other_tensor_formats(*file);
+    require(!content.starts_with("PK\3\4"), name(),
+            " is an archive, not a single array. Give it with --inputs.");
+    throw;
+  }
 }
 
 std::string read_datum_name(const std::string& path) { return decode_datum_name(MappedFile(path).text()); }

@@ -14,27 +14,37 @@ namespace {
 
 using enum ElementType;
 
-// NumPy's letter for each type that it has. With the size in bytes, it names the type.
-constexpr std::array<std::pair<ElementType, char>, 14> numpy_kinds{{
-    {boolean, 'b'},
-    {int8, 'i'},
-    {int16, 'i'},
-    {int32, 'i'},
-    {int64, 'i'},
-    {uint8, 'u'},
-    {uint16, 'u'},
-    {uint32, 'u'},
-    {uint64, 'u'},
-    {float16, 'f'},
-    {float32, 'f'},
-    {float64, 'f'},
-    {complex64, 'c'},
-    {complex128, 'c'},
+// A descriptor names a type by its kind and its size in bytes, as NumPy writes it, or else by its code or
+// name.
+struct NumpyType {
+  ElementType type;
+  char kind, code;
+};
+
+constexpr std::array<NumpyType, 14> numpy_types{{
+    {boolean, 'b', '?'},
+    {int8, 'i', 'b'},
+    {int16, 'i', 'h'},
+    {int32, 'i', 'i'},
+    {int64, 'i', 'q'},
+    {uint8, 'u', 'B'},
+    {uint16, 'u', 'H'},
+    {uint32, 'u', 'I'},
+    {uint64, 'u', 'Q'},
+    {float16, 'f', 'e'},
+    {float32, 'f', 'f'},
+    {float64, 'f', 'd'},
+    {complex64, 'c', 'F'},
+    {complex128, 'c', 'D'},
 }};
 
 char kind_of(ElementType type) {
-  const auto found = std::ranges::find(numpy_kinds, type, &std::pair<ElementType, char>::first);
-  return found == numpy_kinds.end() ? '\0' : found->second;
+  const auto found = std::ranges::find(numpy_types, type, &NumpyType::type);
+  return found == numpy_types.end() ? '\0' : found->kind;
+}
+
+[[noreturn]] void refuse_type(std::string_view descriptor) {
+  fail("its NumPy type ", quote(descriptor), " has no counterpart here. Convert the array with astype");
 }
 
 bool numpy_lacks(ElementType type) { return (is_float(type) || is_integer(type)) && !kind_of(type); }
@@ -52,6 +62,8 @@ struct Header {
   int64_t item_size = 0;
   bool fortran_order = false;
   Shape shape;
+
+  int64_t data_size() const { return checked_multiply(element_count(shape), item_size); }
 };
 
 // The header is a Python literal, as in {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
@@ -91,11 +103,20 @@ class HeaderParser {
     header.big_endian = text.starts_with('>');
     if (text.find_first_of("<>|=") == 0) text.remove_prefix(1);
     check(!text.empty());
+    for (const auto& [type, kind, code] : numpy_types) {
+      if (text != std::string_view(&code, 1) && text != to_text(type)) continue;
+      header.kind = kind;
+      header.item_size = byte_size(type);
+      return;
+    }
     header.kind = text[0];
     require(header.kind != 'O',
             "it holds pickled Python objects. Save a plain array, as in "
-            "numpy.save(path, array.astype(str)) or array.astype(numpy.float32)");
-    header.item_size = checked_multiply(HeaderParser(text.substr(1)).integer(), header.kind == 'U' ? 4 : 1);
+            "numpy.save(path, numpy.array(data.tolist())), or a dict with numpy.savez(path, **data)");
+    const std::string_view digits = text.substr(1);
+    if (digits.empty() || digits.find_first_not_of("0123456789") != std::string_view::npos)
+      refuse_type(header.descriptor);
+    header.item_size = checked_multiply(HeaderParser(digits).integer(), header.kind == 'U' ? 4 : 1);
   }
 
   bool take(std::string_view token) {
@@ -108,6 +129,7 @@ class HeaderParser {
   void expect(std::string_view token) { check(take(token)); }
 
   std::string_view quoted() {
+    take("u");  // Python 2
     const bool single = take("'");
     if (!single) expect("\"");
     const size_t end = rest_.find(single ? '\'' : '"');
@@ -149,6 +171,7 @@ Header take_header(std::string_view& file) {
   uint32_t length = 0;
   const std::string_view length_bytes = take(version == 1 ? 2 : 4);
   std::memcpy(&length, length_bytes.data(), length_bytes.size());
+  require(length <= max_npy_header_size - 12, "its .npy header is corrupt");
   return HeaderParser(take(length)).parse();
 }
 
@@ -157,10 +180,13 @@ void copy_items(const Header& header, std::string_view data, std::span<std::byte
   if (target.empty()) return;
   const int64_t size = header.item_size;
   if (header.fortran_order) {
-    Ints strides = strides_of(Shape(header.shape.rbegin(), header.shape.rend()));
+    // Without its axes of size 1, an array that fits in memory has a low rank.
+    Shape shape = header.shape;
+    shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
+    Ints strides = strides_of(Shape(shape.rbegin(), shape.rend()));
     std::ranges::reverse(strides);
-    Ints index(header.shape.size());
-    for (size_t done = 0; done < target.size(); done += size, next_index(index, header.shape)) {
+    Ints index(shape.size());
+    for (size_t done = 0; done < target.size(); done += size, next_index(index, shape)) {
       int64_t position = 0;
       for (size_t axis = 0; axis < index.size(); ++axis) position += index[axis] * strides[axis];
       std::memcpy(&target[done], &data[position * size], size);
@@ -206,12 +232,12 @@ Tensor decode_strings(const Header& header, std::string_view data) {
 }
 
 ElementType element_type(const Header& header, ElementType expected) {
-  for (const auto& [type, kind] : numpy_kinds) {
+  for (const auto& [type, kind, code] : numpy_types) {
     if (kind == header.kind && byte_size(type) == header.item_size) return type;
   }
   const bool is_untyped = header.kind == 'V' || (header.kind == 'f' && header.item_size == 1);
-  require(is_untyped && numpy_lacks(expected) && byte_size(expected) == header.item_size, "its NumPy type ",
-          quote(header.descriptor), " has no counterpart here. Convert the array with astype");
+  if (!is_untyped || !numpy_lacks(expected) || byte_size(expected) != header.item_size)
+    refuse_type(header.descriptor);
   return expected;
 }
 
@@ -263,11 +289,16 @@ NpyFile encode_strings(const Tensor& tensor) {
 
 }  // namespace
 
+int64_t npy_file_size(std::string_view start) {
+  std::string_view rest = start;
+  const Header header = take_header(rest);
+  return checked_add(std::ssize(start) - std::ssize(rest), header.data_size());
+}
+
 Tensor decode_npy(std::string_view file, ElementType expected) {
   const Header header = take_header(file);
-  const int64_t count = element_count(header.shape);
-  require(header.item_size > 0 || count == 0, "its elements have a size of 0");
-  const int64_t size = checked_multiply(count, header.item_size);
+  require(header.item_size > 0 || element_count(header.shape) == 0, "its elements have a size of 0");
+  const int64_t size = header.data_size();
   require(std::ssize(file) >= size, "it is truncated: an array of the shape ", header.shape, " takes ", size,
           " bytes, and it has ", file.size());
   const std::string_view data = file.substr(0, size);

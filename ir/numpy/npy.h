@@ -15,6 +15,12 @@ inline ElementType element_type_within(const Type& type) {
   return type.kind == Type::Kind::optional ? type.content->element : type.element;
 }
 
+// A header lies within the first bytes of its file. NumPy itself reads none of over 10,000.
+inline constexpr size_t max_npy_header_size = 1 << 20;
+
+// The size of the file that begins with `start`, by its header.
+int64_t npy_file_size(std::string_view start);
+
 // The elements are copied. `expected` may be undefined.
 Tensor decode_npy(std::string_view file, ElementType expected);
 

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <deque>
+#include <map>
 
 #include <zip.h>
 
 #include "ir/numpy/npy.h"
 #include "ir/output_file.h"
 #include "ir/wrong_files.h"
+#include "ir/wrong_tensor_files.h"
 
 namespace onnxhone {
 namespace {
@@ -40,16 +42,45 @@ bool drain(FunctionRef<zip_int64_t(char*, size_t)> read, FunctionRef<void(std::s
   return count == 0;
 }
 
-// The size that the archive states is not trusted.
-std::string read_entry(zip_t* archive, size_t index) {
-  const Entry entry(zip_fopen_index(archive, index, 0), zip_fclose);
-  if (!entry) fail(zip_strerror(archive));
-  std::string content;
-  if (!drain([&](char* buffer, size_t size) { return zip_fread(entry.get(), buffer, size); },
-             [&](std::string_view piece) { content += piece; })) {
+// Appends from `entry` until `content` has `size` bytes, or the entry ends. At its end the checksum is
+// checked.
+void read_up_to(const Entry& entry, size_t size, std::string& content) {
+  const auto read = [&](char* buffer, size_t room) -> zip_int64_t {
+    return content.size() < size ? zip_fread(entry.get(), buffer, std::min(room, size - content.size())) : 0;
+  };
+  if (!drain(read, [&](std::string_view piece) { content += piece; }))
     fail("it is corrupt (", zip_file_strerror(entry.get()), ")");
-  }
+}
+
+Entry open_entry(zip_t* archive, uint64_t index) {
+  Entry entry(zip_fopen_index(archive, index, 0), zip_fclose);
+  if (!entry) fail("it cannot be unpacked (", zip_strerror(archive), ")");
+  return entry;
+}
+
+// An entry may inflate to any size, so no more is read than both the archive and the array's header declare.
+std::string read_array(zip_t* archive, uint64_t index, size_t archive_size) {
+  const Entry entry = open_entry(archive, index);
+  std::string content;
+  read_up_to(entry, max_npy_header_size, content);
+  const size_t size = npy_file_size(content);
+  zip_stat_t listed{};
+  zip_stat_index(archive, index, 0, &listed);
+  require(size <= listed.size, "it is truncated: it takes ", size, " bytes, and the archive lists ",
+          listed.size);
+  content.reserve(std::min(size, archive_size));
+  read_up_to(entry, size + 1, content);
+  require(content.size() <= size, "it is corrupt: it holds more than the ", size, " bytes that it declares");
   return content;
+}
+
+bool is_array(zip_t* archive, uint64_t index, std::string_view name) {
+  // Beside each file, macOS packs its attributes under the same name with ._ before it.
+  const bool may_be_attributes = name.substr(name.rfind('/') + 1).starts_with("._");
+  if (name.ends_with(extension) && !may_be_attributes) return true;
+  std::string start;
+  read_up_to(open_entry(archive, index), npy_magic.size(), start);
+  return start == npy_magic;
 }
 
 zip_buffer_fragment_t fragment(std::span<const std::byte> bytes) {
@@ -77,18 +108,40 @@ void add_entry(zip_t* archive, const std::string& name, const NpyFile& array) {
 NpzFile::NpzFile(const std::string& path) : file_(path) {
   refuse_failed_download(file_, "a .npz archive");
   const Source source = own(zip_source_buffer_create(file_.bytes().data(), file_.bytes().size(), 0, nullptr));
-  archive_ = in_context([&] { return printable(path); }, [&] { return open_archive(source, ZIP_RDONLY); });
-  for (zip_int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
-    const char* entry_name = zip_get_name(archive_.get(), index, ZIP_FL_ENC_RAW);
-    std::string& name = names_.emplace_back(entry_name ? entry_name : "");
-    if (name.ends_with(extension)) name.resize(name.size() - extension.size());
+  try {
+    in_context([&] { return printable(path); },
+               [&] {
+                 archive_ = open_archive(source, ZIP_RDONLY);
+                 list_arrays();
+               });
+  } catch (const Error&) {
+    refuse_other_tensor_formats(file_);
+    throw;
   }
 }
 
+void NpzFile::list_arrays() {
+  const zip_int64_t count = zip_get_num_entries(archive_.get(), 0);
+  std::map<std::string_view, size_t> positions;
+  for (zip_int64_t index = 0; index < count; ++index) {
+    const char* entry_name = zip_get_name(archive_.get(), index, ZIP_FL_ENC_RAW);
+    std::string_view name = entry_name ? entry_name : "";
+    if (!is_array(archive_.get(), index, name)) continue;
+    if (name.ends_with(extension)) name.remove_suffix(extension.size());
+    const auto [position, is_new] = positions.try_emplace(name, names_.size());
+    if (is_new) names_.emplace_back(name);
+    entries_.resize(names_.size());
+    entries_[position->second] = index;
+  }
+  require(count == 0 || !names_.empty(), "it is a zip archive with no .npy file in it. Unpack it first");
+}
+
 Tensor NpzFile::read(size_t index, const Type& expected) const {
-  return in_context(
-      [&] { return text_of(printable(file_.path()), ": array ", quote(names_[index])); },
-      [&] { return decode_npy(read_entry(archive_.get(), index), element_type_within(expected)); });
+  return in_context([&] { return text_of(printable(file_.path()), ": array ", quote(names_[index])); },
+                    [&] {
+                      return decode_npy(read_array(archive_.get(), entries_[index], file_.bytes().size()),
+                                        element_type_within(expected));
+                    });
 }
 
 void encode_npz(std::span<const NamedDatum> data, OutputFile& file) {
