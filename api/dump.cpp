@@ -1,15 +1,16 @@
 #include "api/dump.h"
 
 #include <filesystem>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
 #include "api/output_paths.h"
 #include "ir/folders.h"
 #include "ir/mapped_file.h"
-#include "ir/output_file.h"
 #include "ir/tensor_files.h"
 #include "ir/text_file.h"
+#include "ir/transaction.h"
 
 namespace onnxhone::api {
 namespace {
@@ -58,55 +59,53 @@ std::set<std::string> listed_files(const std::string& index_path) {
   return files;
 }
 
+// The values of all layers seldom fit in memory together, and a file with no name needs no cleaning up.
+Tensor set_aside(const Tensor& tensor) {
+  constexpr size_t worth_a_file = 16 << 10;
+  if (tensor.type() == ElementType::string || tensor.bytes().size() < worth_a_file) return tensor;
+  return copy_in_temporary_file(tensor).value_or(tensor);
+}
+
 }  // namespace
 
 std::string dump_index_path(const std::string& folder) { return fs::path(folder) / "index.json"; }
 
 Dump::Dump(std::string folder, DumpFormat format) : folder_(std::move(folder)), format_(format) {
   check_output_folder(folder_);
-  earlier_files_ = listed_files(dump_index_path(folder_));
-  for (fs::path path = folder_; !path.empty() && !is_present(path); path = path.parent_path())
-    made_.push_back(path);
-  staging_ = temporary_path_beside(dump_index_path(folder_));
-  make_folder(staging_);
-}
-
-Dump::~Dump() {
-  std::error_code ignored;
-  fs::remove_all(staging_, ignored);
-  // This takes only empty folders, which they are unless the dump was committed.
-  for (const std::string& path : made_) fs::remove(path, ignored);
+  listed_files(dump_index_path(folder_));
 }
 
 void Dump::add(const Layer& layer, const Tensor& original, const Tensor& candidate) {
   const bool is_text = format_ == DumpFormat::text;
   const std::string stem = file_stem(files_.size(), layer.value), extension = is_text ? ".txt" : ".npy";
   const Files fresh{text_of(stem, ".original", extension), text_of(stem, ".candidate", extension)};
-  const Files& files = files_.try_emplace({layer.value, layer.candidate_value}, fresh).first->second;
-  const auto write = is_text ? write_elements_as_text : write_npy;
-  write(fs::path(staging_) / files.original, original);
-  write(fs::path(staging_) / files.candidate, candidate);
+  Files& files = files_.try_emplace({layer.value, layer.candidate_value}, fresh).first->second;
+  files.original_content = set_aside(original);
+  files.candidate_content = set_aside(candidate);
 }
 
 void Dump::commit(const Verification& verification) {
   const fs::path folder = folder_;
-  std::set<std::string> names;
-  for (const auto& [layer, files] : entries(verification)) names.insert({files.original, files.candidate});
-  for (const std::string& name : names) {
-    require(!is_present(folder / name) || earlier_files_.contains(name), "--dump would overwrite ",
-            printable((folder / name).native()), ", which no index lists. Name another folder.");
-  }
+  const std::string index_path = dump_index_path(folder_);
+  Transaction transaction;
+  transaction.make_folder(folder_);
+  transaction.lock(index_path);
   // In this order the index lists all our files at every moment, and none of them is stale.
-  std::error_code error;
-  for (const std::string& name : earlier_files_) {
-    fs::remove(folder / name, error);
-    require(!error, "cannot remove ", printable((folder / name).native()), ": ", error.message(), ".");
+  const std::set<std::string> earlier_files = listed_files(index_path);
+  for (const std::string& name : earlier_files) transaction.remove(folder / name);
+  transaction.write(index_path, index_text(verification));
+  const auto encode = format_ == DumpFormat::text ? write_elements_as_text : write_npy;
+  const auto write = [&](const std::string& name, const Tensor& tensor) {
+    require(!is_present(folder / name) || earlier_files.contains(name), "--dump would overwrite ",
+            printable((folder / name).native()), ", which no index lists. Name another folder.");
+    transaction.write(folder / name, [&](OutputFile& file) { encode(file, tensor); });
+    release_pages(tensor);
+  };
+  for (const auto& [layer, files] : entries(verification)) {
+    write(files.original, files.original_content);
+    write(files.candidate, files.candidate_content);
   }
-  write_file(dump_index_path(folder_), index_text(verification));
-  for (const std::string& name : names) {
-    fs::rename(fs::path(staging_) / name, folder / name, error);
-    require(!error, "cannot write ", printable((folder / name).native()), ": ", error.message(), ".");
-  }
+  transaction.commit();
 }
 
 std::vector<Dump::Entry> Dump::entries(const Verification& verification) const {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "ir/error.h"
-#include "ir/output_file.h"
+#include "ir/transaction.h"
 
 namespace onnxhone::api {
 namespace {
@@ -22,7 +22,8 @@ void check_output_file(const std::string& path) {
   require(!fs::is_directory(status), printable(path), " is a folder. Name a file to write.");
   // The reader of a pipe would take a trial for the whole output.
   if (fs::is_fifo(status)) return;
-  const OutputFile trial(path);
+  if (is_stream(path)) return write_file(path, "");
+  Transaction().draft(path, [](OutputFile&) {});
 }
 
 void check_output_folder(const std::string& path) {

@@ -9,8 +9,8 @@
 #include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/mapped_file.h"
-#include "ir/output_file.h"
-#include "ir/save.h"
+#include "ir/save_within.h"
+#include "ir/tensor_files.h"
 #include "verify/generator.h"
 #include "verify/reduce/command.h"
 #include "verify/reduce/pair.h"
@@ -55,8 +55,8 @@ ReducedModel describe(const Model& before, const Model& after, const fs::path& p
   return model;
 }
 
-void write_command(const fs::path& folder, const ReduceReport& report) {
-  write_file(folder / "reproduce.sh", report.reproduce + '\n');
+void write_command(Transaction& transaction, const fs::path& folder, const ReduceReport& report) {
+  transaction.write(folder / "reproduce.sh", report.reproduce + '\n');
 }
 
 std::string verify_line(const fs::path& folder, const ReduceOptions& options) {
@@ -153,7 +153,6 @@ class CommandReduction {
     report_.fault = to_text(result);
     report_.reproduce = command_.line_for(folder_);
     keep(whole, result);
-    write_command(folder_, report_);
   }
 
   bool is_same_failure(const CommandResult& result) const {
@@ -172,8 +171,12 @@ class CommandReduction {
   }
 
   void keep(const Specimen& part, const CommandResult& result) {
-    const int64_t bytes = command_.write(part, folder_);
-    write_file(folder_ / "output.txt", result.output);
+    Transaction transaction;
+    for (const char* name : {"output.txt", "reproduce.sh"}) transaction.remove(folder_ / name);
+    const int64_t bytes = command_.write(transaction, part, folder_);
+    transaction.write(folder_ / "output.txt", result.output);
+    write_command(transaction, folder_, report_);
+    transaction.commit();
     report_.models = {describe(model_, part.model, folder_ / UserCommand::model_name, bytes)};
     report_.inputs = part.inputs;
   }
@@ -204,10 +207,13 @@ ReduceReport reduce_files(const std::string& original_path, const std::string& c
                                   .atol = options.atol,
                                   .layers = options.layers,
                                   .progress = options.progress});
-  write_inputs(target, pair.original, pair.inputs);
+  Transaction transaction;
+  // The models go first and come last, so that they never stand beside another pair's files.
+  for (const char* name : {"a.onnx", "b.onnx", "reproduce.sh"}) transaction.remove(target / name);
+  write_test_data(transaction, target / inputs_folder_name, *pair.original.graph, pair.inputs);
   const auto save = [&](const Model& before, Model& after, const fs::path& path) {
     after.had_external_data = false;
-    report.models.push_back(describe(before, after, path, save_model(after, path).bytes));
+    report.models.push_back(describe(before, after, path, save_model_within(transaction, after, path).bytes));
   };
   save(original, pair.original, target / "a.onnx");
   save(candidate, pair.candidate, target / "b.onnx");
@@ -215,7 +221,8 @@ ReduceReport reduce_files(const std::string& original_path, const std::string& c
   report.fault = pair.verification.reason.substr(0, pair.verification.reason.find('\n'));
   report.reproduce = verify_line(target, options);
   report.tries = pair.tries;
-  write_command(target, report);
+  write_command(transaction, target, report);
+  transaction.commit();
   return report;
 }
 

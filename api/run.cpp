@@ -9,6 +9,7 @@
 #include "ir/clone.h"
 #include "ir/load.h"
 #include "ir/tensor_files.h"
+#include "ir/transaction.h"
 
 namespace onnxhone::api {
 namespace {
@@ -54,13 +55,13 @@ void write_all_tensors(const std::string& path, RunReport& report) {
 void expose_all(Model& model) { model.graph->set_outputs(exposed_values(*model.graph)); }
 
 void write_folder(const std::string& path, const Graph& graph, const RunReport& report) {
-  const Values required = graph.required_inputs();
   std::vector<NamedDatum> inputs;
-  for (const Value* input : required) {
+  for (const Value* input : graph.required_inputs()) {
     inputs.push_back(*std::ranges::find(report.inputs, input->name, &NamedDatum::name));
   }
-  write_test_data(path, TestData::output, report.outputs, graph.outputs());
-  write_test_data(path, TestData::input, inputs, required);
+  Transaction transaction;
+  write_test_data(transaction, path, graph, inputs, report.outputs);
+  transaction.commit();
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ void dump_layers(Dump& dump, std::optional<LayerOptions>& layers) {
   if (!layers) layers.emplace();
   layers->on_layer = [&dump, next = layers->on_layer](const Layer& layer, const Tensor& original,
                                                       const Tensor& candidate) {
-    with_file([&] { dump.add(layer, original, candidate); });
+    dump.add(layer, original, candidate);
     if (next) next(layer, original, candidate);
   };
 }

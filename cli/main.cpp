@@ -1,8 +1,11 @@
 #include <array>
+#include <csignal>
+#include <cstdio>
 #include <new>
 
 #include "cli/console.h"
 #include "cli/parse.h"
+#include "ir/signals.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -22,7 +25,9 @@ ExitStatus execute(int argc, const char* const* argv) {
 
 ExitStatus execute_or_explain(int argc, const char* const* argv) {
   try {
-    return execute(argc, argv);
+    const ExitStatus status = execute(argc, argv);
+    require(!std::ferror(stdout), "cannot write to standard output.");
+    return status;
   } catch (const Error& error) {
     Console().error(error.what());
   } catch (const std::bad_alloc&) {
@@ -37,4 +42,9 @@ ExitStatus execute_or_explain(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace onnxhone::cli
 
-int main(int argc, char** argv) { return static_cast<int>(onnxhone::cli::execute_or_explain(argc, argv)); }
+int main(int argc, char** argv) {
+  onnxhone::route_signals_to_main_thread();
+  // A write past `ulimit -f` then fails like any other. Unlike SIG_IGN, a handler does not pass to commands.
+  std::signal(SIGXFSZ, [](int) {});
+  return static_cast<int>(onnxhone::cli::execute_or_explain(argc, argv));
+}

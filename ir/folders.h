@@ -1,9 +1,7 @@
-// What is in a folder, and making one.
+// What is in a folder.
 #pragma once
 
 #include <filesystem>
-
-#include "ir/error.h"
 
 namespace onnxhone {
 
@@ -11,13 +9,6 @@ namespace onnxhone {
 inline bool is_present(const std::filesystem::path& path) {
   std::error_code unreadable;
   return std::filesystem::exists(std::filesystem::symlink_status(path, unreadable));
-}
-
-// With those of its parents that are missing.
-inline void make_folder(const std::string& path) {
-  std::error_code error;
-  std::filesystem::create_directories(path, error);
-  require(!error, "cannot make the folder ", printable(path), ": ", error.message(), ".");
 }
 
 }  // namespace onnxhone

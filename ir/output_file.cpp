@@ -12,6 +12,8 @@
 
 #include "ir/error.h"
 #include "ir/mapped_file.h"
+#include "ir/signals.h"
+#include "ir/transaction.h"
 
 namespace onnxhone {
 namespace {
@@ -30,30 +32,16 @@ struct Descriptor {
   }
 };
 
-// /dev/stdout is a link, and leads to a regular file if the output is redirected.
-bool is_stream(const std::string& path, const struct stat& status) {
-  return !S_ISREG(status.st_mode) || (path.starts_with("/dev/") && std::filesystem::is_symlink(path));
-}
-
 }  // namespace
 
-OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), block_(std::make_unique_for_overwrite<std::byte[]>(block_size)) {
-  struct stat older{};
-  const bool exists = stat(path_.c_str(), &older) == 0;
-  if (exists && is_stream(path_, older)) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  } else {
-    temporary_path_ = temporary_path_beside(path_);
-    descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (exists && descriptor_ >= 0) fchmod(descriptor_, older.st_mode & 0777);
-  }
-  if (descriptor_ < 0) refuse(errno);
+OutputFile::OutputFile(int descriptor, const std::string& path) : descriptor_(descriptor) {
+  if (descriptor < 0) fail_to_write(path, errno);
+  path_ = path;
+  block_ = std::make_unique_for_overwrite<std::byte[]>(block_size);
 }
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
@@ -83,16 +71,10 @@ void OutputFile::copy(const MappedFile& source, std::span<const std::byte> part)
   }
 }
 
-void OutputFile::finish() {
-  if (descriptor_ < 0) return;
+void OutputFile::finish(FunctionRef<void()> before_closing) {
   write_through({block_.get(), room().data()});
-  if (close(std::exchange(descriptor_, -1)) != 0) refuse(errno);
-}
-
-void OutputFile::commit_as(const std::string& path) {
-  finish();
-  if (!temporary_path_.empty() && rename(temporary_path_.c_str(), path.c_str()) != 0) refuse(errno);
-  temporary_path_.clear();
+  before_closing();
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_to_write(path_, errno);
 }
 
 std::span<std::byte> OutputFile::room() const {
@@ -106,18 +88,33 @@ void OutputFile::advance(size_t count) {
 
 void OutputFile::write_through(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
+    fail_if_interrupted();
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) refuse(errno);
+    if (written < 0 && errno != EINTR) fail_to_write(path_, errno);
     if (written > 0) bytes = bytes.subspan(written);
   }
 }
 
-void OutputFile::refuse(int error) const {
-  const char* cause = std::strerror(error);
-  if (error == ENOENT) cause = "its folder does not exist";
-  if (error == EISDIR) cause = "it is a folder";
-  if (error == ENOSPC) cause = "the disk is full";
-  fail("cannot write ", printable(path_), ": ", cause, ".");
+void write_file(const std::string& path, FileContent content) {
+  if (is_stream(path)) {
+    OutputFile stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), path);
+    content(stream);
+    return stream.finish();
+  }
+  Transaction transaction;
+  transaction.write(path, content);
+  transaction.commit();
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  write_file(path, [&](OutputFile& file) { file.write(content); });
+}
+
+// /dev/stdout is a link, and leads to a regular file if the output is redirected.
+bool is_stream(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
+  return !S_ISREG(status.st_mode) || (path.starts_with("/dev/") && std::filesystem::is_symlink(path));
 }
 
 std::string temporary_path_beside(const std::string& path) {
@@ -125,10 +122,13 @@ std::string temporary_path_beside(const std::string& path) {
   return std::filesystem::path(path).replace_filename(text_of(".onnxhone-", random(), "-", random(), ".tmp"));
 }
 
-void write_file(const std::string& path, std::string_view content) {
-  OutputFile file(path);
-  file.write(content);
-  file.commit();
+void fail_to_write(const std::string& path, int error) {
+  const char* cause = std::strerror(error);
+  if (error == ENOENT) cause = "its folder does not exist";
+  if (error == EISDIR) cause = "it is a folder";
+  if (error == ENOSPC) cause = "the disk is full";
+  if (error == EFBIG) cause = "it is over the limit on the size of a file (see `ulimit -f`)";
+  fail("cannot write ", printable(path), ": ", cause, ".");
 }
 
 }  // namespace onnxhone

@@ -1,11 +1,14 @@
 #include "ir/save.h"
 
 #include <filesystem>
+#include <random>
 
+#include "ir/folders.h"
 #include "ir/mapped_file.h"
 #include "ir/onnx/encode.h"
 #include "ir/onnx/text_syntax.h"
-#include "ir/output_file.h"
+#include "ir/outline.h"
+#include "ir/save_within.h"
 
 namespace onnxhone {
 namespace {
@@ -27,10 +30,28 @@ bool replaces_input(const Model& model, const fs::path& path) {
          is_same_file(input.parent_path() / ".", path.parent_path() / ".");
 }
 
-void refuse_to_overwrite(const Model& model, size_t first_file, size_t end_file, const std::string& path) {
-  for (size_t i = first_file; i < std::min(end_file, model.files.size()); ++i) {
-    require(!is_same_file(model.files[i]->path(), path), "cannot overwrite ", printable(path),
-            ": the input needs it. Choose another name for the output.");
+bool is_among(std::span<const std::shared_ptr<const MappedFile>> files, const std::string& path) {
+  return std::ranges::any_of(files, [&](const auto& file) { return is_same_file(file->path(), path); });
+}
+
+// An input that is itself replaced needs its data no longer.
+bool input_needs_data_of(const Model& model, const std::string& path) {
+  return is_among(std::span(model.files).first(replaces_input(model, path) ? 1 : model.files.size()),
+                  path + ".data");
+}
+
+void refuse_to_overwrite(bool is_needed, const std::string& path) {
+  require(!is_needed, "cannot overwrite ", printable(path),
+          ": the input needs it. Choose another name for the output.");
+}
+
+// Whether <path>.data belongs to the model that is at `path` now.
+bool older_model_has_data(const std::string& path) {
+  if (!is_present(path + ".data")) return false;
+  try {
+    return is_among(load_outline(path).model.files, path + ".data");
+  } catch (const Error&) {
+    return false;
   }
 }
 
@@ -46,7 +67,6 @@ void write_message(OutputFile& file, const Model& model, const WireMessage& mess
   require(message.size() <= WireMessage::max_size, "the model is over 2 GB even without its weights.");
   message.for_each_piece([&](Bytes piece) { file.write(piece); },
                          [&](const Tensor& tensor) { write_tensor(file, model, tensor); });
-  file.finish();
 }
 
 void write_data(OutputFile& file, const Model& model, const DataLayout& layout) {
@@ -54,79 +74,87 @@ void write_data(OutputFile& file, const Model& model, const DataLayout& layout) 
     file.write(std::string(offset - file.size(), '\0'));
     write_tensor(file, model, stored);
   }
-  file.finish();
 }
+
+// A model in the form that its path and the options ask for.
+class EncodedModel {
+ public:
+  EncodedModel(const Model& model, const std::string& path, const SaveOptions& options)
+      : model_(model), layout_{.location = fs::path(path).filename().native() + ".data"} {
+    if (has_text_extension(path)) {
+      require(!options.external_data, "cannot write ", printable(path), ": ONNX text has no external data.");
+      message_.append(print_model(model));
+      return;
+    }
+    const bool asks_for_data = options.external_data || model.had_external_data;
+    if (!asks_for_data) message_ = encode_model(model);
+    if (asks_for_data || message_.size() > WireMessage::max_size) message_ = encode_model(model, &layout_);
+  }
+
+  bool has_data() const { return !layout_.entries.empty(); }
+  int64_t size() const { return message_.size() + layout_.size; }
+  void write_model_to(OutputFile& file) const { write_message(file, model_, message_); }
+  void write_data_to(OutputFile& file) const { write_data(file, model_, layout_); }
+
+ private:
+  const Model& model_;
+  DataLayout layout_;
+  WireMessage message_;
+};
 
 // Two files cannot be replaced in one step. So the older model first gives way to one that finds the new data
-// under an interim name. Whenever we are stopped, the model at `path` is whole and has its own data.
-void replace_model_and_data(OutputFile& file, const std::string& path, const std::string& data_path,
-                            const Model& model, const DataLayout& layout) {
-  const std::string interim_path = temporary_path_beside(data_path);
-  DataLayout interim_layout{.location = fs::path(interim_path).filename()};
-  OutputFile interim_model(path);
-  write_message(interim_model, model, encode_model(model, &interim_layout));
-  OutputFile data(data_path);
-  write_data(data, model, layout);
-  data.commit_as(interim_path);
-  std::error_code error;
-  try {
-    interim_model.commit();
-  } catch (const Error&) {
-    fs::remove(interim_path, error);
-    throw;
-  }
-  fs::remove(data_path, error);
-  fs::create_hard_link(interim_path, data_path, error);
-  // Some file systems have no hard links.
-  if (error) fs::rename(interim_path, data_path, error);
-  require(!error, "cannot write ", printable(data_path), ": ", error.message(), ".");
-  file.commit();
-  fs::remove(interim_path, error);
+// under an interim name, which is returned. After each step the model at `path` is whole and has its own
+// data. The name is not hidden: after a kill the model may need it.
+std::string bridge_to_new_data(Transaction& transaction, const Model& model, const std::string& path,
+                               const std::string& data_draft) {
+  DataLayout layout{.location = text_of("onnxhone-", std::random_device()(), ".data")};
+  std::string interim_path = fs::path(path).replace_filename(layout.location);
+  transaction.put(transaction.duplicate(data_draft, path + ".data"), interim_path);
+  transaction.write(path,
+                    [&](OutputFile& file) { write_message(file, model, encode_model(model, &layout)); });
+  return interim_path;
 }
 
-SavedModel save_with_data(const Model& model, const std::string& path, const WireMessage& message,
-                          const DataLayout& layout) {
+SavedModel save_with_data(Transaction& transaction, const Model& model, const std::string& path,
+                          const EncodedModel& encoded) {
   const std::string data_path = path + ".data";
-  refuse_to_overwrite(model, 0, replaces_input(model, path) ? 1 : SIZE_MAX, data_path);
-  std::error_code missing;
-  const fs::file_status older = fs::status(path, missing);
-  require(!fs::is_other(older), "cannot write ", printable(path),
-          ": a model with external data needs a file.");
-  require(!fs::is_other(fs::status(data_path, missing)), "cannot write ", printable(data_path),
-          ": it is not a file.");
-  OutputFile file(path);
-  write_message(file, model, message);
-  if (fs::exists(older)) {
-    replace_model_and_data(file, path, data_path, model, layout);
-  } else {
-    OutputFile data(data_path);
-    write_data(data, model, layout);
-    data.commit();
-    file.commit();
-  }
-  return {message.size() + layout.size, data_path};
+  refuse_to_overwrite(input_needs_data_of(model, path), data_path);
+  const std::string data =
+      transaction.draft(data_path, [&](OutputFile& file) { encoded.write_data_to(file); });
+  transaction.lock(path);
+  const std::string interim_path = is_present(path) ? bridge_to_new_data(transaction, model, path, data) : "";
+  transaction.remove(data_path);
+  transaction.put(data, data_path);
+  transaction.write(path, [&](OutputFile& file) { encoded.write_model_to(file); });
+  if (!interim_path.empty()) transaction.remove(interim_path);
+  return {encoded.size(), data_path};
 }
 
 }  // namespace
 
+SavedModel save_model_within(Transaction& transaction, const Model& model, const std::string& path,
+                             const SaveOptions& options) {
+  refuse_to_overwrite(!model.files.empty() && is_among(std::span(model.files).subspan(1), path), path);
+  const EncodedModel encoded(model, path, options);
+  if (encoded.has_data()) return save_with_data(transaction, model, path, encoded);
+  transaction.write(path, [&](OutputFile& file) { encoded.write_model_to(file); });
+  transaction.lock(path);
+  if (older_model_has_data(path) && !input_needs_data_of(model, path)) transaction.remove(path + ".data");
+  return {encoded.size()};
+}
+
 SavedModel save_model(const Model& model, const std::string& path, const SaveOptions& options) {
-  refuse_to_overwrite(model, 1, SIZE_MAX, path);
-  if (has_text_extension(path)) {
-    require(!options.external_data, "cannot write ", printable(path), ": ONNX text has no external data.");
-    const std::string text = print_model(model);
-    write_file(path, text);
-    return {std::ssize(text)};
+  if (is_stream(path)) {
+    const EncodedModel encoded(model, path, options);
+    require(!encoded.has_data(), "cannot write ", printable(path),
+            ": a model with external data needs a file.");
+    write_file(path, [&](OutputFile& file) { encoded.write_model_to(file); });
+    return {encoded.size()};
   }
-  bool external = options.external_data || model.had_external_data;
-  WireMessage message = external ? WireMessage() : encode_model(model);
-  external = external || message.size() > WireMessage::max_size;
-  DataLayout layout{.location = fs::path(path).filename().native() + ".data"};
-  if (external) message = encode_model(model, &layout);
-  if (!layout.entries.empty()) return save_with_data(model, path, message, layout);
-  OutputFile file(path);
-  write_message(file, model, message);
-  file.commit();
-  return {message.size()};
+  Transaction transaction;
+  SavedModel saved = save_model_within(transaction, model, path, options);
+  transaction.commit();
+  return saved;
 }
 
 std::string serialize_model(const Model& model) {

@@ -8,7 +8,7 @@
 #include "ir/numpy/npy.h"
 #include "ir/numpy/npz.h"
 #include "ir/onnx/datum_protos.h"
-#include "ir/output_file.h"
+#include "ir/transaction.h"
 #include "ir/wrong_files.h"
 #include "ir/wrong_tensor_files.h"
 
@@ -55,18 +55,14 @@ Datum read_datum(const std::string& path, const Type& expected) {
 
 std::string read_datum_name(const std::string& path) { return decode_datum_name(MappedFile(path).text()); }
 
-void write_npy(const std::string& path, const Tensor& tensor) {
+void write_npy(OutputFile& file, const Tensor& tensor) {
   const auto [header, data] = encode_npy(tensor);
-  OutputFile file(path);
   file.write(header);
   file.write(data.bytes());
-  file.commit();
 }
 
-void write_pb(const std::string& path, const NamedDatum& named, const Type& type) {
-  OutputFile file(path);
+void write_pb(OutputFile& file, const NamedDatum& named, const Type& type) {
   encode_datum(named, type).for_each_piece([&](std::span<const std::byte> piece) { file.write(piece); });
-  file.commit();
 }
 
 std::vector<NamedDatum> read_npz(const std::string& path, const Values& expected) {
@@ -78,9 +74,7 @@ std::vector<NamedDatum> read_npz(const std::string& path, const Values& expected
 }
 
 void write_npz(const std::string& path, std::span<const NamedDatum> data) {
-  OutputFile file(path);
-  encode_npz(data, file);
-  file.commit();
+  write_file(path, [&](OutputFile& file) { encode_npz(data, file); });
 }
 
 std::vector<NamedDatum> read_test_data(const std::string& folder, TestData side, const Values& values) {
@@ -112,14 +106,24 @@ std::map<size_t, std::string> list_test_data(const std::string& folder, TestData
   return paths;
 }
 
-void write_test_data(const std::string& folder, TestData side, std::span<const NamedDatum> data,
-                     const Values& values) {
-  make_folder(folder);
-  for (size_t i = 0; i < data.size(); ++i)
-    write_pb(test_data_path(folder, side, i), data[i], type_named(values, data[i].name));
-  std::error_code error;
-  size_t stale = data.size();
-  while (fs::remove(test_data_path(folder, side, stale), error)) ++stale;
+void write_test_data(Transaction& transaction, const std::string& folder, const Graph& graph,
+                     std::span<const NamedDatum> inputs, std::span<const NamedDatum> outputs) {
+  const auto write_side = [&](TestData side, std::span<const NamedDatum> data, const Values& values) {
+    for (size_t i = 0; i < data.size(); ++i) {
+      transaction.write(test_data_path(folder, side, i),
+                        [&](OutputFile& file) { write_pb(file, data[i], type_named(values, data[i].name)); });
+    }
+  };
+  transaction.make_folder(folder);
+  transaction.lock(test_data_path(folder, TestData::input, 0));
+  // In this order no output ever stands beside another run's input, and no input is missing, as the run may
+  // have read it from here.
+  for (const auto& [position, path] : list_test_data(folder, TestData::output)) transaction.remove(path);
+  for (const auto& [position, path] : list_test_data(folder, TestData::input)) {
+    if (position >= inputs.size()) transaction.remove(path);
+  }
+  write_side(TestData::input, inputs, graph.required_inputs());
+  write_side(TestData::output, outputs, graph.outputs());
 }
 
 }  // namespace onnxhone

@@ -19,13 +19,16 @@
 
 namespace onnxhone {
 
+class OutputFile;
+class Transaction;
+
 // A .npy file, known by its content, or else a .pb file.
 Datum read_datum(const std::string& path, const Type& expected = {});
 // The name within a .pb file, without reading its elements. Empty if it has none.
 std::string read_datum_name(const std::string& path);
 
-void write_npy(const std::string& path, const Tensor& tensor);
-void write_pb(const std::string& path, const NamedDatum& named, const Type& type = {});
+void write_npy(OutputFile& file, const Tensor& tensor);
+void write_pb(OutputFile& file, const NamedDatum& named, const Type& type = {});
 
 // The arrays in the order of the archive. One with the name of a value in `expected` is expected to have
 // that value's type.
@@ -41,9 +44,9 @@ enum class TestData { input, output };
 std::map<size_t, std::string> list_test_data(const std::string& folder, TestData side);
 // Names each datum after its value. A value with no file is left out; a file with no value is an error.
 std::vector<NamedDatum> read_test_data(const std::string& folder, TestData side, const Values& values);
-// Makes the folder if need be, and removes the files of that side that are left from a longer list. A datum
-// that is not among `values`, by name, is written as what it holds.
-void write_test_data(const std::string& folder, TestData side, std::span<const NamedDatum> data,
-                     const Values& values = {});
+// Makes the folder if need be, and replaces all its test data. A datum that is not among the graph's inputs
+// or outputs, by name, is written as what it holds.
+void write_test_data(Transaction& transaction, const std::string& folder, const Graph& graph,
+                     std::span<const NamedDatum> inputs, std::span<const NamedDatum> outputs = {});
 
 }  // namespace onnxhone

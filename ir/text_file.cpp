@@ -31,9 +31,8 @@ void write_strings(OutputFile& file, const Tensor& tensor) {
 
 }  // namespace
 
-void write_elements_as_text(const std::string& path, const Tensor& tensor) {
+void write_elements_as_text(OutputFile& file, const Tensor& tensor) {
   using enum ElementType;
-  OutputFile file(path);
   file.write(text_of("# ", tensor, "\n"));
   const ElementType type = tensor.type();
   if (type == string) {
@@ -49,7 +48,6 @@ void write_elements_as_text(const std::string& path, const Tensor& tensor) {
   } else {
     write_numbers<int64_t>(file, tensor);
   }
-  file.commit();
 }
 
 }  // namespace onnxhone

@@ -52,6 +52,13 @@ foreach(isa baseline avx2)
     ENVIRONMENT ONNXHONE_ISA=${isa} SKIP_REGULAR_EXPRESSION "but this processor runs")
 endforeach()
 
+# tests/cli/test_faults.py finds this beside the program.
+add_library(fault_injector MODULE cli/fault_injector.cpp)
+set_target_properties(fault_injector PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} CXX_VISIBILITY_PRESET default)
+target_compile_options(fault_injector PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_libraries(fault_injector PRIVATE Threads::Threads)
+
 # One run of pytest per folder under tests/. pyproject.toml makes tests/ and bench/ importable.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM scripts REPLACE "/.*" "" OUTPUT_VARIABLE folders)

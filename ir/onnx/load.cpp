@@ -1,6 +1,7 @@
 #include "ir/load.h"
 
 #include <onnx/onnx_pb.h>
+#include <unistd.h>
 
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
@@ -28,6 +29,15 @@ void parse_binary(onnx::ModelProto& proto, TensorSources& sources) {
   fail(name, " is truncated or corrupt. Download or copy it again.");
 }
 
+// A save replaces the model before its data. So if the model is still there, the data that we mapped is its
+// own.
+void require_own_data(const Model& model, const MappedFile& file) {
+  if (!model.had_external_data) return;
+  const int descriptor = file.reopen();
+  require(descriptor >= 0, printable(file.path()), " was replaced while it was being read. Try again.");
+  close(descriptor);
+}
+
 Model load(const std::string& path, TensorSources& sources) {
   sources.file = std::make_shared<const MappedFile>(path);
   refuse_failed_download(*sources.file, "a model");
@@ -45,7 +55,9 @@ Model load(const std::string& path, TensorSources& sources) {
 
 Model load_model(const std::string& path) {
   TensorSources sources;
-  return load(path, sources);
+  Model model = load(path, sources);
+  require_own_data(model, *sources.file);
+  return model;
 }
 
 Outline load_outline(const std::string& path) {

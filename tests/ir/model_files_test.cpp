@@ -235,30 +235,29 @@ TEST_CASE("pieces of any length, written or copied, arrive in order") {
   std::string source;
   for (int i = 0; source.size() < 3'000'000; ++i) source += to_text(i);
   const MappedFile mapped(scratch.write("source", source));
-  OutputFile file(scratch.path("out"));
   std::string expected;
-  for (const size_t length : {1 << 20, 0, 1, (1 << 19) - 2, 70'000, 2'500'000}) {
-    file.write(mapped.bytes().subspan(3, length));
-    file.copy(mapped, mapped.bytes().subspan(11, length));
-    expected += source.substr(3, length) + source.substr(11, length);
-    CHECK(file.size() == expected.size());
-  }
-  file.commit();
+  write_file(scratch.path("out"), [&](OutputFile& file) {
+    for (const size_t length : {1 << 20, 0, 1, (1 << 19) - 2, 70'000, 2'500'000}) {
+      file.write(mapped.bytes().subspan(3, length));
+      file.copy(mapped, mapped.bytes().subspan(11, length));
+      expected += source.substr(3, length) + source.substr(11, length);
+      CHECK(file.size() == expected.size());
+    }
+  });
   CHECK((scratch.read("out") == expected));
 }
 
-TEST_CASE("an output file appears only when committed, with the permissions of the one that it replaces") {
+TEST_CASE("an output file appears only when complete, with the permissions of the one that it replaces") {
   const Scratch scratch;
   const std::string path = scratch.write("out", "old");
   constexpr fs::perms private_file = fs::perms::owner_read | fs::perms::owner_write;
   fs::permissions(path, private_file);
-  OutputFile(path).write("abandoned");
+  CHECK(outcome([&] { write_file(path, [](OutputFile&) { fail("abandoned"); }); }) == error("abandoned"));
   CHECK(scratch.listing() == "out");
-  OutputFile file(path);
-  file.write("new");
-  file.finish();
-  CHECK(scratch.read("out") == "old");
-  file.commit();
+  write_file(path, [&](OutputFile& file) {
+    file.write("new");
+    CHECK(scratch.read("out") == "old");
+  });
   CHECK(scratch.read("out") == "new");
   CHECK(fs::status(path).permissions() == private_file);
   CHECK(outcome([&] { write_file(scratch.path("no/out"), ""); }) == error("its folder does not exist"));

@@ -5,6 +5,7 @@
 
 #include "ir/convert.h"
 #include "ir/load.h"
+#include "ir/transaction.h"
 #include "tests/ir/fixtures.h"
 #include "tests/support/snippets.h"
 
@@ -20,6 +21,10 @@ std::string npy(std::string_view descriptor, std::string_view shape, std::string
       text_of("{'descr': ", descriptor, ", 'fortran_order': ", fortran_order, ", 'shape': ", shape, ", }\n");
   std::string file = "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size());
   return text_of(file.append(version == 1 ? 1 : 3, '\0'), header, data);
+}
+
+void save_npy(const std::string& path, const Tensor& tensor) {
+  write_file(path, [&](OutputFile& file) { write_npy(file, tensor); });
 }
 
 std::string reading(std::string_view content, const Type& expected = {}) {
@@ -62,7 +67,7 @@ TEST_CASE("a bad tensor file is refused with its fault") {
 
 TEST_CASE("a .npy file is written as NumPy writes it") {
   const Scratch scratch;
-  write_npy(scratch.path("a"), Tensor::list<int16_t>({513}));
+  save_npy(scratch.path("a"), Tensor::list<int16_t>({513}));
   std::string header = "\x93NUMPY\1\0\x76\0{'descr': '<i2', 'fortran_order': False, 'shape': (1,), }"s;
   header.resize(127, ' ');
   CHECK(scratch.read("a") == header + "\n\1\2");
@@ -75,9 +80,9 @@ TEST_CASE("every element type survives every kind of file") {
     for (const Shape& shape : {Shape{}, Shape{0, 2}, Shape{3, 5}}) {
       const Tensor tensor = sample(element_type_from_code(code), shape);
       INFO(to_text(tensor));
-      write_npy(path, tensor);
+      save_npy(path, tensor);
       CHECK(identical(read_datum(path, type_of(tensor)).tensor(), tensor));
-      write_pb(path, {"x", tensor});
+      write_file(path, [&](OutputFile& file) { write_pb(file, {"x", tensor}); });
       CHECK(identical(read_datum(path).tensor(), tensor));
       Graph graph(nullptr);
       write_npz(path, std::vector<NamedDatum>{{"x", tensor}});
@@ -85,7 +90,7 @@ TEST_CASE("every element type survives every kind of file") {
     }
   }
   const Tensor bytes = Tensor::list<std::string>({"\xff", "a\0b"s});
-  write_npy(path, bytes);
+  save_npy(path, bytes);
   CHECK(identical(read_datum(path).tensor(), bytes));
 }
 
@@ -131,7 +136,12 @@ TEST_CASE("a folder of test data holds sequences, optionals and maps") {
                                      {"table", Map{Tensor::list<std::string>({"a", "b"}), pair}}};
   const Scratch scratch;
   const std::string folder = scratch.path("set");
-  write_test_data(folder, TestData::input, data, inputs);
+  const auto save = [&](std::span<const NamedDatum> some) {
+    Transaction transaction;
+    write_test_data(transaction, folder, *model.graph, some);
+    transaction.commit();
+  };
+  save(data);
   const std::vector<NamedDatum> read = read_test_data(folder, TestData::input, inputs);
   REQUIRE(read.size() == data.size());
   for (size_t i = 0; i < data.size(); ++i) {
@@ -143,7 +153,7 @@ TEST_CASE("a folder of test data holds sequences, optionals and maps") {
 
   CHECK(outcome([&] { read_test_data(folder, TestData::input, {inputs[0]}); }) ==
         error("input_1.pb is one too many"));
-  write_test_data(folder, TestData::input, std::span(data).first(1), inputs);
+  save(std::span(data).first(1));
   CHECK(scratch.listing() == "set/input_0.pb");
   CHECK(read_test_data(folder, TestData::input, inputs).size() == 1);
 }

@@ -7,6 +7,8 @@
 
 namespace onnxhone {
 
+class Transaction;
+
 struct CommandResult {
   // Nothing if it ran out of time.
   std::optional<int> status;
@@ -20,28 +22,22 @@ std::string to_text(const CommandResult& result);
 // The files of a folder, other than the models.
 inline constexpr const char *inputs_folder_name = "inputs", *inputs_archive_name = "inputs.npz";
 
-// Writes the inputs of `model` to the folder of that name within `folder`.
-void write_inputs(const std::filesystem::path& folder, const Model& model,
-                  std::span<const NamedDatum> inputs);
-
 class UserCommand {
  public:
   static constexpr const char* model_name = "model.onnx";
 
   // Fails if the command has no place for the model.
   explicit UserCommand(std::string text);
-  UserCommand(const UserCommand&) = delete;
-  UserCommand& operator=(const UserCommand&) = delete;
-  ~UserCommand();
 
   // False if the command takes an archive, and that cannot hold the inputs.
   bool can_take(const Specimen& specimen) const;
   // Writes the files of the specimen to `folder`, and returns the size of the model.
-  int64_t write(const Specimen& specimen, const std::filesystem::path& folder) const;
+  int64_t write(Transaction& transaction, const Specimen& specimen,
+                const std::filesystem::path& folder) const;
   // The command line for those files.
   std::string line_for(const std::filesystem::path& folder) const;
 
-  // On files in a temporary folder, which have the same paths each time.
+  // On files that last only for the run, and have the same paths each time.
   CommandResult run(const Specimen& specimen, std::optional<double> timeout_seconds) const;
 
  private:

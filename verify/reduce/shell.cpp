@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "ir/error.h"
+#include "ir/signals.h"
 
 namespace onnxhone {
 namespace {
@@ -37,7 +38,11 @@ class Launch {
   explicit Launch(pid_t group) {
     posix_spawn_file_actions_init(&actions_);
     posix_spawnattr_init(&attributes_);
-    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    // A SignalHold of ours must not bind the command.
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes_, &none);
     posix_spawnattr_setpgroup(&attributes_, group);
   }
   Launch(const Launch&) = delete;
@@ -104,6 +109,16 @@ int wait_for_exit(pid_t process) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+bool ends_in_time(const std::future<int>& status, std::optional<double> timeout_seconds) {
+  const auto start = std::chrono::steady_clock::now();
+  while (status.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
+    fail_if_interrupted();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    if (timeout_seconds && elapsed.count() > *timeout_seconds) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string shell_word(std::string_view text) {
@@ -147,14 +162,19 @@ std::optional<int> run_shell(const std::string& command, const std::string& log,
   launch.redirect(STDERR_FILENO, STDOUT_FILENO);
   const pid_t process = launch.start(command);
   std::future<int> status = std::async(std::launch::async, wait_for_exit, process);
-  if (!timeout_seconds ||
-      status.wait_for(std::chrono::duration<double>(*timeout_seconds)) == std::future_status::ready) {
-    return status.get();
+  const auto stop = [&] {
+    group.stop();
+    // It may have left the group, as timeout(1) does.
+    kill(-process, SIGKILL);
+    kill(process, SIGKILL);
+  };
+  try {
+    if (ends_in_time(status, timeout_seconds)) return status.get();
+  } catch (const Error&) {
+    if (status.valid()) stop();
+    throw;
   }
-  group.stop();
-  // It may have left the group, as timeout(1) does.
-  kill(-process, SIGKILL);
-  kill(process, SIGKILL);
+  stop();
   return std::nullopt;
 }
 
