@@ -3,6 +3,7 @@
 #include "api/checked_inference.h"
 #include "api/port_types.h"
 #include "interpreter/disputed_sizes.h"
+#include "ir/mentions.h"
 #include "ir/traversal.h"
 
 namespace onnxhone::api {
@@ -51,6 +52,12 @@ void note_disputed_sizes(const Graph& graph, Strings& notes) {
     notes.push_back(text_of("ONNX's full check may refuse the result: runtimes give ", node.output(0).type(),
                             " for ", node, ", but before opset 22 ONNX's inference counts one more window."));
   });
+}
+
+void note_lost_training_info(const Model& model, Strings& notes) {
+  if (!has_training_info(model)) return;
+  notes.emplace_back(
+      "The result is for inference: it has no training_info, which relies on the values of the original.");
 }
 
 }  // namespace onnxhone::api

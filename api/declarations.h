@@ -19,4 +19,7 @@ void refresh_declarations(Model& model);
 // Adds a note if ONNX's checker may refuse the model once its true sizes are declared.
 void note_disputed_sizes(const Graph& graph, Strings& notes);
 
+// For a model that is about to be rewritten or cut.
+void note_lost_training_info(const Model& model, Strings& notes);
+
 }  // namespace onnxhone::api

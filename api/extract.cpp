@@ -99,6 +99,7 @@ Extracted extract(Model model, const ExtractOptions& options) {
   Inference(model).infer_model();
   declare_ports(model, cut, inputs, options.threads, report);
 
+  note_lost_training_info(model, report.notes);
   Model part = cut_out(model, cut);
   infer_and_check(part, report.notes);
   refresh_declarations(part);

@@ -1,14 +1,42 @@
 #include "api/fixed_sizes.h"
 
 #include "interpreter/disputed_sizes.h"
+#include "interpreter/feeds.h"
 #include "ir/traversal.h"
 #include "verify/size_equations.h"
 
 namespace onnxhone::api {
+namespace {
+
+void open_zero_sizes(Graph& root) {
+  const auto open = [](const Dim& size) { return size == 0 ? Dim::unknown() : size; };
+  for_each_graph(root, [&](const Graph& graph) {
+    for_each_value(graph, [&](const Value& value) {
+      std::optional<Type>& declared = root.edit(value).stored.type;
+      if (declared && !value.constant()) declared = map_sizes(*declared, open);
+    });
+  });
+}
+
+}  // namespace
+
+bool takes_zero_for_open(const Graph& graph, const InputSpec& spec) {
+  // The spec has been checked, so no other size can be in conflict.
+  const Values fed = inputs_for(graph, spec.feeds);
+  for (size_t i = 0; i < fed.size(); ++i) {
+    if (conflict(*fed[i]->stored.type, type_of(spec.feeds[i].datum))) return true;
+  }
+  return std::ranges::any_of(graph.inputs(), [&](const Value* input) {
+    const auto shape = spec.shapes.find(input->name);
+    return shape != spec.shapes.end() &&
+           conflict(*input->stored.type, Type::tensor(ElementType::undefined, to_dims(shape->second)));
+  });
+}
 
 bool fix_sizes(Model& model, InputSpec& spec) {
-  if (spec.sizes.empty() && spec.shapes.empty()) return false;
   Graph& graph = *model.graph;
+  if (takes_zero_for_open(graph, spec)) open_zero_sizes(graph);
+  if (spec.sizes.empty() && spec.shapes.empty()) return false;
   const Sizes sizes = asked_sizes(graph, spec);
   const auto fix = [&](const Value& value) {
     std::optional<Type>& declared = graph.edit(value).stored.type;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/declarations.h"
 #include "api/fixed_sizes.h"
 #include "api/inputs.h"
 #include "api/output_paths.h"
@@ -130,6 +131,10 @@ Optimized optimize(Model model, const OptimizeOptions& options) {
       .ops_before = ops_of(model), .profile = options.profile, .bytes_before = file_bytes(model)};
   InputSpec inputs = read_inputs(model, options.inputs, report.notes);
   if (options.optimizer.freeze_initializers) check_none_is_frozen(model, inputs);
+  note_lost_training_info(model, report.notes);
+  if (takes_zero_for_open(*model.graph, inputs))
+    report.notes.emplace_back(
+        "The given inputs are not empty, so each size that is declared as 0 is now open.");
   const bool fixes_sizes = fix_sizes(model, inputs);
 
   Candidate candidate;

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "ir/clone.h"
+#include "ir/mentions.h"
 #include "ir/names.h"
 #include "ir/traversal.h"
 
@@ -147,6 +148,7 @@ Model cut_out(const Model& model, const Cut& cut) {
   copy_part(cut, reach, *part.graph);
   drop_uncalled_functions(part);
   settle_names(part);
+  drop_stale_mentions(part);
   return part;
 }
 

@@ -15,4 +15,8 @@ void set_name(Value& value, std::string name);
 // Whether the model holds graphs for training, which refer to its values by name.
 bool has_training_info(const Model& model);
 
+// For a model whose graph has been rewritten or cut. Removes the graphs for training, and each sharding
+// specification that names no input or output of its node.
+void drop_stale_mentions(Model& model);
+
 }  // namespace onnxhone

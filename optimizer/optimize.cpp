@@ -4,6 +4,7 @@
 
 #include "interpreter/annotate.h"
 #include "interpreter/least_sizes.h"
+#include "ir/mentions.h"
 #include "ir/names.h"
 #include "ir/traversal.h"
 #include "optimizer/rewriter.h"
@@ -98,6 +99,7 @@ OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
   remove_uncalled_functions(model);
   store_inferred_types(model);
   settle_names(model);
+  drop_stale_mentions(model);
   result.aliases = aliases_of(originals, rewriter);
   return result;
 }

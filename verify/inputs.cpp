@@ -53,8 +53,9 @@ void bind_shape(const Value& input, const Shape& shape, Sizes& sizes) {
       require(size == shape[axis], "axis ", axis, " of ", subject, " cannot be ", shape[axis], ", as ",
               printable(*symbol), " is ", size, " by another flag or axis.");
     } else {
-      require(!declared.is_constant() || declared == shape[axis], "axis ", axis, " of ", subject,
-              " is fixed at ", declared, ", not ", shape[axis], ".");
+      // Some exporters declare an open size as 0.
+      require(!declared.is_constant() || declared == 0 || declared == shape[axis], "axis ", axis, " of ",
+              subject, " is fixed at ", declared, ", not ", shape[axis], ".");
     }
   }
 }

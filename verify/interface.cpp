@@ -7,6 +7,11 @@ constexpr size_t max_listed_values = 8;
 
 Type declared_type(const Value& value) { return value.stored.type.value_or(Type{}); }
 
+// Some exporters declare an open size as 0.
+Type accepted_type(const Value& input) {
+  return map_sizes(declared_type(input), [](const Dim& size) { return size == 0 ? Dim::unknown() : size; });
+}
+
 std::string list_of(const Values& values) {
   Strings parts;
   for (const Value* value : std::span(values).first(std::min(values.size(), max_listed_values))) {
@@ -75,7 +80,7 @@ std::string pair_inputs(const Graph& original, const Graph& candidate, Interface
   const std::vector<size_t> positions = pair_values(ours, theirs, interface.notes);
   for (size_t i = 0; i < ours.size(); ++i) {
     const Value& partner = *theirs[positions[i]];
-    if (conflict(declared_type(*ours[i]), declared_type(partner))) {
+    if (conflict(accepted_type(*ours[i]), accepted_type(partner))) {
       return text_of("the input ", quote(ours[i]->name), " has another type");
     }
     if (partner.name != ours[i]->name) interface.renamed_inputs[ours[i]->name] = partner.name;

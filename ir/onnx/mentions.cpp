@@ -2,6 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "ir/traversal.h"
+
 namespace onnxhone {
 namespace {
 
@@ -17,6 +19,20 @@ void edit_sharding(Node& node, FunctionRef<void(std::string&)> edit) {
   if (proto.device_configurations().empty()) return;
   for (auto& configuration : *proto.mutable_device_configurations()) {
     for (auto& sharding : *configuration.mutable_sharding_spec()) edit(*sharding.mutable_tensor_name());
+  }
+  node.extras = proto.SerializeAsString();
+}
+
+void drop_stale_sharding(Node& node) {
+  auto proto = parsed<onnx::NodeProto>(node.extras);
+  if (proto.device_configurations().empty()) return;
+  const auto is_stale = [&](const onnx::ShardingSpecProto& sharding) {
+    const auto is_named = [&](const Value* value) { return value && value->name == sharding.tensor_name(); };
+    return std::ranges::none_of(node.inputs(), is_named) && std::ranges::none_of(node.outputs(), is_named);
+  };
+  for (auto& configuration : *proto.mutable_device_configurations()) {
+    auto& shardings = *configuration.mutable_sharding_spec();
+    shardings.erase(std::remove_if(shardings.begin(), shardings.end(), is_stale), shardings.end());
   }
   node.extras = proto.SerializeAsString();
 }
@@ -48,6 +64,15 @@ void set_name(Value& value, std::string name) {
 
 bool has_training_info(const Model& model) {
   return !parsed<onnx::ModelProto>(model.extras).training_info().empty();
+}
+
+void drop_stale_mentions(Model& model) {
+  auto header = parsed<onnx::ModelProto>(model.extras);
+  header.clear_training_info();
+  model.extras = header.SerializeAsString();
+  // A sharding specification belongs to one of these.
+  if (header.configuration().empty()) return;
+  for_each_node(*model.graph, [&](const Node& node) { drop_stale_sharding(model.graph->edit(node)); });
 }
 
 }  // namespace onnxhone
