@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cli/console.h"
+#include "cli/lost_pages.h"
 #include "cli/parse.h"
 #include "ir/signals.h"
 
@@ -24,6 +25,7 @@ ExitStatus execute(int argc, const char* const* argv) {
 }
 
 ExitStatus execute_or_explain(int argc, const char* const* argv) {
+  explain_lost_pages();
   try {
     const ExitStatus status = execute(argc, argv);
     require(!std::ferror(stdout), "cannot write to standard output.");

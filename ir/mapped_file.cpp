@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -27,6 +28,17 @@ Tensor::Owner map_for_reading(int descriptor, size_t size) {
   return start == MAP_FAILED ? nullptr : Tensor::Owner(start, Unmap{size});
 }
 
+int64_t modification_time(const struct stat& status) {
+  return status.st_mtim.tv_sec * uint64_t{1'000'000'000} + status.st_mtim.tv_nsec;
+}
+
+[[noreturn]] void refuse(const std::string& path, int error) {
+  std::error_code no_link;
+  const std::string target = std::filesystem::read_symlink(path, no_link);
+  require(error != ENOENT || no_link, printable(path), " is a broken link, to ", printable(target), ".");
+  fail("cannot read ", printable(path), ": ", std::strerror(error), ".");
+}
+
 // /tmp comes last, since many systems keep it in memory.
 int open_nameless_file() {
   for (const char* folder : std::initializer_list<const char*>{std::getenv("TMPDIR"), "/var/tmp", "/tmp"}) {
@@ -43,23 +55,22 @@ int open_nameless_file() {
 }  // namespace
 
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
-  const auto refuse = [&](int error) {
-    fail("cannot read ", printable(path_), ": ", std::strerror(error), ".");
-  };
   struct stat status{};
-  if (stat(path_.c_str(), &status) != 0) refuse(errno);
+  if (stat(path_.c_str(), &status) != 0) refuse(path_, errno);
   require(!S_ISDIR(status.st_mode), printable(path_), " is a folder, not a file.");
   require(S_ISREG(status.st_mode), printable(path_), " is not a regular file. Save its content to one.");
-  device_ = status.st_dev;
-  inode_ = status.st_ino;
-  if (status.st_size == 0) return;
 
-  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) refuse(errno);
-  owner_ = map_for_reading(descriptor, status.st_size);
+  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) refuse(path_, errno);
+  // Another file may have taken the name meanwhile.
+  const bool has_content = fstat(descriptor, &status) != 0 || status.st_size > 0;
+  if (has_content) owner_ = map_for_reading(descriptor, status.st_size);
   const int error = errno;
   close(descriptor);
-  if (!owner_) refuse(error);
+  if (has_content && !owner_) refuse(path_, error);
+  device_ = status.st_dev;
+  inode_ = status.st_ino;
+  modified_ns_ = modification_time(status);
   bytes_ = {static_cast<const std::byte*>(owner_.get()), static_cast<size_t>(status.st_size)};
 }
 
@@ -76,6 +87,14 @@ int MappedFile::reopen() const {
     return descriptor;
   close(descriptor);
   return -1;
+}
+
+void MappedFile::require_unchanged() const {
+  struct stat status{};
+  // A file that was removed or replaced lives on in the mapping.
+  if (stat(path_.c_str(), &status) != 0 || status.st_dev != device_ || status.st_ino != inode_) return;
+  require(status.st_size == std::ssize(bytes_) && modification_time(status) == modified_ns_, printable(path_),
+          " was changed while it was being read. Try again.");
 }
 
 bool is_mapped(const Tensor& tensor) { return std::get_deleter<Unmap>(tensor.owner()) != nullptr; }

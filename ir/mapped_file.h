@@ -28,10 +28,13 @@ class MappedFile {
   // A new descriptor of the file, or -1 if its path no longer leads to it. None is kept open, since a model
   // may have more data files than a process has descriptors.
   int reopen() const;
+  // Fails if the file has been written to since it was mapped, as the mapping shows such changes.
+  void require_unchanged() const;
 
  private:
   std::string path_;
   uint64_t device_ = 0, inode_ = 0;
+  int64_t modified_ns_ = 0;
   std::span<const std::byte> bytes_;
   Tensor::Owner owner_;
 };

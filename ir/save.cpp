@@ -55,6 +55,11 @@ bool older_model_has_data(const std::string& path) {
   }
 }
 
+// The weights are read only as they are written, long after they were verified.
+void require_unchanged_files(const Model& model) {
+  for (const auto& file : model.files) file->require_unchanged();
+}
+
 void write_tensor(OutputFile& file, const Model& model, const Tensor& tensor) {
   if (!is_mapped(tensor)) return file.write(tensor.bytes());
   const auto source = std::ranges::find(model.files, tensor.owner(), &MappedFile::owner);
@@ -67,6 +72,7 @@ void write_message(OutputFile& file, const Model& model, const WireMessage& mess
   require(message.size() <= WireMessage::max_size, "the model is over 2 GB even without its weights.");
   message.for_each_piece([&](Bytes piece) { file.write(piece); },
                          [&](const Tensor& tensor) { write_tensor(file, model, tensor); });
+  require_unchanged_files(model);
 }
 
 void write_data(OutputFile& file, const Model& model, const DataLayout& layout) {
@@ -81,6 +87,7 @@ class EncodedModel {
  public:
   EncodedModel(const Model& model, const std::string& path, const SaveOptions& options)
       : model_(model), layout_{.location = fs::path(path).filename().native() + ".data"} {
+    require_unchanged_files(model);
     if (has_text_extension(path)) {
       require(!options.external_data, "cannot write ", printable(path), ": ONNX text has no external data.");
       message_.append(print_model(model));
