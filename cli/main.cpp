@@ -25,7 +25,6 @@ ExitStatus execute(int argc, const char* const* argv) {
 }
 
 ExitStatus execute_or_explain(int argc, const char* const* argv) {
-  explain_lost_pages();
   try {
     const ExitStatus status = execute(argc, argv);
     require(!std::ferror(stdout), "cannot write to standard output.");
@@ -46,6 +45,7 @@ ExitStatus execute_or_explain(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   onnxhone::route_signals_to_main_thread();
+  onnxhone::cli::explain_lost_pages();
   // A write past `ulimit -f` then fails like any other. Unlike SIG_IGN, a handler does not pass to commands.
   std::signal(SIGXFSZ, [](int) {});
   return static_cast<int>(onnxhone::cli::execute_or_explain(argc, argv));

@@ -7,7 +7,7 @@ namespace onnxhone {
 
 class MappedFile;
 
-// Fails on an empty file, a Git LFS pointer or a web page. `expected` is as in "a model".
+// Fails on an empty file, a pointer of Git LFS or Xet, or a web page. `expected` is as in "a model".
 void refuse_failed_download(const MappedFile& file, std::string_view expected);
 
 // Fails on a format that people take for binary ONNX. The signs are weak, so this is for a file that has

@@ -35,6 +35,8 @@ struct TensorSources {
 
 // Parses `sources.file`, but leaves each large raw_data where it is. False if it is no valid message.
 bool parse_mapped(onnx::ModelProto& model, TensorSources& sources);
+// Whether the bytes begin as a TensorProto does, with its sizes and its element type.
+bool begins_like_tensor(std::span<const std::byte> bytes);
 
 // The bytes of a tensor whose data_location is EXTERNAL, and the file that holds them.
 struct ExternalData {
@@ -46,9 +48,13 @@ ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, Te
 // Leaves the name, the doc string and the metadata in `proto`.
 Tensor decode_tensor(onnx::TensorProto& proto, TensorSources& sources);
 Tensor decode_sparse_tensor(onnx::SparseTensorProto proto, TensorSources& sources);
+// A sparse tensor is written back as it came, perhaps to another folder. So it must not refer to a file.
+void embed_external_data(onnx::SparseTensorProto& sparse, TensorSources& sources);
 
 Type decode_type(const onnx::TypeProto& proto);
 
+// Files of IR version 1 do not state an attribute's type. This sets it by the field that is in use.
+void settle_type(onnx::AttributeProto& proto);
 // Graphs are the caller's to decode beforehand, and to number in the Attribute::Bodies that this gives.
 Attribute decode_attribute(onnx::AttributeProto& proto, TensorSources& sources);
 

@@ -7,13 +7,14 @@ namespace {
 
 using Proto = onnx::AttributeProto;
 
-// Files of IR version 1 do not state the type.
-Proto::AttributeType kind_of(const Proto& proto) {
-  if (proto.type() != Proto::UNDEFINED) return proto.type();
+Proto::AttributeType type_in_use(const Proto& proto) {
   if (proto.has_f()) return Proto::FLOAT;
   if (proto.has_i()) return Proto::INT;
   if (proto.has_s()) return Proto::STRING;
   if (proto.has_t()) return Proto::TENSOR;
+  if (proto.has_g()) return Proto::GRAPH;
+  if (proto.tensors_size() > 0) return Proto::TENSORS;
+  if (proto.graphs_size() > 0) return Proto::GRAPHS;
   if (proto.floats_size() > 0) return Proto::FLOATS;
   if (proto.strings_size() > 0) return Proto::STRINGS;
   return proto.ints_size() > 0 ? Proto::INTS : Proto::UNDEFINED;
@@ -26,7 +27,7 @@ Attribute::Content decode_content(Proto& proto, TensorSources& sources, std::vec
     return decoded;
   };
   if (!proto.ref_attr_name().empty()) return Attribute::Reference{proto.ref_attr_name()};
-  switch (kind_of(proto)) {
+  switch (proto.type()) {
     case Proto::INT: return proto.i();
     case Proto::FLOAT: return proto.f();
     case Proto::STRING: return proto.s();
@@ -41,7 +42,11 @@ Attribute::Content decode_content(Proto& proto, TensorSources& sources, std::vec
     }
     case Proto::GRAPH: return Attribute::Bodies{};
     case Proto::GRAPHS: return Attribute::Bodies{.count = proto.graphs_size(), .is_list = true};
+    case Proto::SPARSE_TENSORS:
+      for (auto& sparse : *proto.mutable_sparse_tensors()) embed_external_data(sparse, sources);
+      return Attribute::Verbatim{};
     case Proto::SPARSE_TENSOR:
+      embed_external_data(*proto.mutable_sparse_tensor(), sources);
       return Attribute::Verbatim{.dense = decode_sparse_tensor(proto.sparse_tensor(), sources)};
     case Proto::TYPE_PROTO: return Attribute::Verbatim{.type = decode_type(proto.tp())};
     default: return Attribute::Verbatim{};
@@ -49,6 +54,11 @@ Attribute::Content decode_content(Proto& proto, TensorSources& sources, std::vec
 }
 
 }  // namespace
+
+void settle_type(Proto& proto) {
+  if (proto.type() != Proto::UNDEFINED) return;
+  if (const Proto::AttributeType type = type_in_use(proto); type != Proto::UNDEFINED) proto.set_type(type);
+}
 
 Attribute decode_attribute(Proto& proto, TensorSources& sources) {
   Attribute attribute{.name = proto.name()};

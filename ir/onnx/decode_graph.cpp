@@ -33,6 +33,7 @@ class GraphDecoder {
       : graph_(graph),
         sources_(outer.sources_),
         inputs_override_(outer.inputs_override_),
+        is_in_function_(outer.is_in_function_),
         outer_(&outer),
         depth_(outer.depth_ + 1) {
     require(depth_ <= max_graph_depth, "its graphs are nested more than ", max_graph_depth, " deep");
@@ -60,6 +61,7 @@ class GraphDecoder {
   }
 
   void decode(onnx::FunctionProto& proto, Function& function) {
+    is_in_function_ = true;
     for (const std::string& name : proto.input()) define(graph_.add_input(name, {})).stored.type.reset();
     decode_nodes(*proto.mutable_node());
     decode_value_info(*proto.mutable_value_info());
@@ -109,7 +111,8 @@ class GraphDecoder {
       tensor.clear_name();
       value.stored.tensor_extras = tensor.SerializeAsString();
     }
-    for (const onnx::SparseTensorProto& sparse : proto.sparse_initializer()) {
+    for (onnx::SparseTensorProto& sparse : *proto.mutable_sparse_initializer()) {
+      embed_external_data(sparse, sources_);
       Value& value =
           define(graph_.add_initializer(sparse.values().name(), decode_sparse_tensor(sparse, sources_)));
       value.stored.sparse_proto = sparse.SerializeAsString();
@@ -144,6 +147,11 @@ class GraphDecoder {
   }
 
   void decode_node(onnx::NodeProto& proto) {
+    // The imports follow the graph, so a file that is cut between two of them still parses.
+    if (graph_.opsets().version(proto.domain()) == 0) {
+      fail("no opset is imported for the domain ", quote(proto.domain().empty() ? "ai.onnx" : proto.domain()),
+           ": the file is truncated, or was exported without one");
+    }
     Node& node = graph_.create(graph_.opsets().schema(proto.domain(), proto.op_type()), {});
     node.name = proto.name();
     node.overload = proto.overload();
@@ -155,7 +163,10 @@ class GraphDecoder {
       node.add_input(value);
     }
     decode_attributes(*proto.mutable_attribute(), node);
-    in_context(describe, [&] { check_signature(node); });
+    in_context(describe, [&] {
+      check_attributes(node);
+      check_signature(node);
+    });
     for (const Value* output : node.outputs()) {
       if (!output->name.empty()) define(graph_.edit(*output));
     }
@@ -173,20 +184,35 @@ class GraphDecoder {
   void decode_attributes(Repeated<onnx::AttributeProto>& protos, Node& node) {
     for (onnx::AttributeProto& proto : protos) {
       const int first = static_cast<int>(node.bodies().size());
-      if (proto.has_g()) proto.set_type(onnx::AttributeProto::GRAPH);
-      if (proto.type() == onnx::AttributeProto::GRAPH && proto.ref_attr_name().empty()) {
+      settle_type(proto);
+      const auto type = proto.ref_attr_name().empty() ? proto.type() : onnx::AttributeProto::UNDEFINED;
+      if (type == onnx::AttributeProto::GRAPH) {
         GraphDecoder(node.add_body(), *this).decode(*proto.mutable_g());
+      } else if (type == onnx::AttributeProto::GRAPHS) {
+        for (onnx::GraphProto& body : *proto.mutable_graphs())
+          GraphDecoder(node.add_body(), *this).decode(body);
       }
-      for (onnx::GraphProto& body : *proto.mutable_graphs())
-        GraphDecoder(node.add_body(), *this).decode(body);
       Attribute& attribute = node.attributes.emplace_back(decode_attribute(proto, sources_));
       if (auto* bodies = std::get_if<Attribute::Bodies>(&attribute.content)) bodies->first = first;
     }
   }
 
+  void check_attributes(const Node& node) const {
+    std::vector<std::string_view> names;
+    for (const Attribute& attribute : node.attributes) {
+      if (!is_in_function_ && std::holds_alternative<Attribute::Reference>(attribute.content))
+        fail("the attribute ", quote(attribute.name), " refers to a function's, but is in no function");
+      if (node.attributes.size() > 1) names.push_back(attribute.name);
+    }
+    std::ranges::sort(names);
+    if (const auto twin = std::ranges::adjacent_find(names); twin != names.end())
+      fail("two attributes are named ", quote(*twin));
+  }
+
   Graph& graph_;
   TensorSources& sources_;
   bool inputs_override_;
+  bool is_in_function_ = false;
   const GraphDecoder* outer_ = nullptr;
   int depth_ = 1;
   std::unordered_map<std::string_view, Value*> values_;

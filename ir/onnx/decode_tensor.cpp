@@ -1,7 +1,5 @@
 #include <bit>
-#include <charconv>
 #include <cstring>
-#include <filesystem>
 
 #include <onnx/onnx_pb.h>
 #include <sys/mman.h>
@@ -9,7 +7,6 @@
 #include "ir/convert.h"
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
-#include "ir/wrong_files.h"
 
 namespace onnxhone {
 namespace {
@@ -116,6 +113,8 @@ Tensor read_elements(const onnx::TensorProto& proto, TensorSources& sources) {
   require(type != ElementType::undefined, "it has no element type");
   const Shape shape(proto.dims().begin(), proto.dims().end());
   if (type == ElementType::string) {
+    require(proto.string_data_size() == element_count(shape), "it has ", proto.string_data_size(),
+            " strings in string_data, but the shape ", shape);
     const Strings texts(proto.string_data().begin(), proto.string_data().end());
     return Tensor::list(texts).reshaped(shape);
   }
@@ -124,66 +123,16 @@ Tensor read_elements(const onnx::TensorProto& proto, TensorSources& sources) {
     const auto [bytes, file] = find_external_data(proto, stored_size(type, shape), sources);
     return from_raw(type, shape, bytes, file->owner());
   }
-  if (const auto mapped = sources.raw_data.find(&proto); mapped != sources.raw_data.end()) {
+  // Of a field that is given twice, the last counts. One that was left in the file has cleared those before
+  // it.
+  const auto mapped = sources.raw_data.find(&proto);
+  if (mapped != sources.raw_data.end() && !proto.has_raw_data())
     return from_raw(type, shape, mapped->second, sources.file->owner());
-  }
   if (proto.raw_data().empty()) return from_typed_field(type, shape, proto);
   return from_raw(type, shape, std::as_bytes(std::span(proto.raw_data())), nullptr);
 }
 
-uint64_t parse_byte_count(const std::string& text) {
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  require(error == std::errc() && end == text.data() + text.size(), quote(text), " is not a number of bytes");
-  return count;
-}
-
-// The Hugging Face cache links snapshots/<revision>/.../name to blobs/<hash>, for the model and its data
-// alike. So data may lie in the folder that the model is named in, or beside the file that it links to.
-std::string data_path(const std::string& model_path, const std::string& location) {
-  namespace fs = std::filesystem;
-  const auto is_inside = [](const fs::path& relative) {
-    return relative.is_relative() && !relative.empty() && *relative.begin() != "..";
-  };
-  const fs::path folder = fs::path(model_path).parent_path();
-  const fs::path path = folder / location;
-  bool inside = location.find('\0') == std::string::npos && is_inside(fs::path(location).lexically_normal());
-  std::error_code missing;
-  if (const fs::path real = fs::canonical(path, missing); inside && !missing) {
-    inside = is_inside(real.lexically_relative(fs::canonical(folder / "."))) ||
-             real.parent_path() == fs::canonical(model_path).parent_path();
-  }
-  require(inside, "its data file ", quote(location), " lies outside the model's folder");
-  require(missing != std::errc::no_such_file_or_directory, "its data file ", quote(location),
-          " is missing. It belongs in the model's folder.");
-  return path;
-}
-
 }  // namespace
-
-ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, TensorSources& sources) {
-  require(sources.file != nullptr, "it has external data, which is only found from a model's file");
-  std::string location;
-  uint64_t offset = 0;
-  uint64_t length = size;
-  for (const auto& entry : proto.external_data()) {
-    if (entry.key() == "location") location = entry.value();
-    if (entry.key() == "offset") offset = parse_byte_count(entry.value());
-    if (entry.key() == "length") length = parse_byte_count(entry.value());
-  }
-  require(!location.empty(), "its external data has no location");
-  auto& file = sources.external[location];
-  if (!file) {
-    file = std::make_shared<const MappedFile>(data_path(sources.file->path(), location));
-    // Empty tensors may have an empty file.
-    if (!file->bytes().empty()) refuse_failed_download(*file, "the data");
-  }
-  const Bytes bytes = file->bytes();
-  require(offset <= bytes.size() && length <= bytes.size() - offset, "its data file ", quote(location),
-          " is too short: it has ", bytes.size(), " bytes, and the tensor takes ", length, " from offset ",
-          offset);
-  return {bytes.subspan(offset, length), file};
-}
 
 Tensor decode_tensor(onnx::TensorProto& proto, TensorSources& sources) {
   Tensor tensor = in_context([&] { return "tensor " + quote(proto.name()); },
@@ -196,6 +145,24 @@ Tensor decode_tensor(onnx::TensorProto& proto, TensorSources& sources) {
   rest.mutable_unknown_fields()->Swap(proto.mutable_unknown_fields());
   proto.Swap(&rest);
   return tensor;
+}
+
+void embed_external_data(onnx::SparseTensorProto& sparse, TensorSources& sources) {
+  const auto is_external = [](const onnx::TensorProto& part) {
+    return part.data_location() == onnx::TensorProto::EXTERNAL;
+  };
+  const auto embed = [&](onnx::TensorProto& part) {
+    const Shape shape(part.dims().begin(), part.dims().end());
+    const int64_t size = stored_size(element_type_from_code(part.data_type()), shape);
+    const Bytes bytes = in_context([&] { return "tensor " + quote(sparse.values().name()); },
+                                   [&] { return find_external_data(part, size, sources).bytes; });
+    part.set_raw_data(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    part.clear_external_data();
+    part.clear_data_location();
+  };
+  if (sources.outline_only) return;
+  if (is_external(sparse.values())) embed(*sparse.mutable_values());
+  if (is_external(sparse.indices())) embed(*sparse.mutable_indices());
 }
 
 Tensor decode_sparse_tensor(onnx::SparseTensorProto proto, TensorSources& sources) {

@@ -282,12 +282,13 @@ WireMessage encode_model(const Model& model, DataLayout* layout) {
   message.add_integer(ModelProto::kIrVersionFieldNumber, model.ir_version);
   message.append(model.extras);
   message.add_message(ModelProto::kGraphFieldNumber, encoder.encode_graph(*model.graph));
+  for (const Function& function : model.functions)
+    message.add_message(ModelProto::kFunctionsFieldNumber, encoder.encode_function(function));
+  // The imports come last, so that a file which is cut between two fields does not pass for a whole model.
   // Before IR version 3, opset 1 is implied and may not be stated.
   const Opsets& opsets = model.graph->opsets();
   if (model.ir_version >= 3 || opsets.imports().size() > 1 || opsets.version() != 1)
     add_opset_imports(message, ModelProto::kOpsetImportFieldNumber, opsets);
-  for (const Function& function : model.functions)
-    message.add_message(ModelProto::kFunctionsFieldNumber, encoder.encode_function(function));
   return message;
 }
 

@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 #include <unistd.h>
 
+#include "ir/calls.h"
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
 #include "ir/onnx/text_syntax.h"
@@ -23,6 +24,8 @@ void parse_binary(onnx::ModelProto& proto, TensorSources& sources) {
     return;
   }
   refuse_other_formats(file);
+  require(!begins_like_tensor(file.bytes()), name,
+          " is a tensor, as in ONNX test data, not a model. Give the model in its place.");
   require(!parses, name, " holds no graph: it is not an ONNX model, or is truncated.");
   // The tag of ir_version, which writers put first.
   require(file.text().starts_with('\x08'), name, " is not an ONNX model.");
@@ -38,6 +41,20 @@ void require_own_data(const Model& model, const MappedFile& file) {
   close(descriptor);
 }
 
+Model decode_and_check(onnx::ModelProto& proto, TensorSources& sources) {
+  // It decides the opset of an old model, and whether initializers are constants.
+  require(proto.ir_version() > 0, "it states no ir_version");
+  try {
+    Model model = decode_model(proto, sources);
+    check_calls(model);
+    return model;
+  } catch (const Unsupported& error) {
+    if (proto.ir_version() <= onnx::IR_VERSION) throw;
+    unsupported(error.what(), ". The model has IR version ", proto.ir_version(),
+                ", and this version of onnxhone knows ", int{onnx::IR_VERSION}, ".");
+  }
+}
+
 Model load(const std::string& path, TensorSources& sources) {
   sources.file = std::make_shared<const MappedFile>(path);
   refuse_failed_download(*sources.file, "a model");
@@ -48,7 +65,7 @@ Model load(const std::string& path, TensorSources& sources) {
   } else {
     parse_binary(proto, sources);
   }
-  return in_context(name, [&] { return decode_model(proto, sources); });
+  return in_context(name, [&] { return decode_and_check(proto, sources); });
 }
 
 }  // namespace

@@ -14,15 +14,18 @@ using google::protobuf::io::CodedInputStream;
 // Copying a field below this size costs less than keeping track of it.
 constexpr size_t large_field = 1024;
 
+enum WireType : uint32_t { varint = 0, fixed64 = 1, delimited = 2, group = 3, fixed32 = 5 };
+
 struct Field {
   int number = 0;
+  uint32_t wire_type = varint;
   // Of a length-delimited field.
   Bytes payload;
 };
 
 // Takes the first field off `message`. Only its header is read, so the message may be over 2 GB.
+// A group does not state its length, so it is taken to reach the end. ONNX has none, but unknown fields may.
 std::optional<Field> take_field(Bytes& message) {
-  enum WireType : uint32_t { varint = 0, fixed64 = 1, delimited = 2, fixed32 = 5 };
   constexpr size_t longest_header = 20;
   CodedInputStream header(reinterpret_cast<const uint8_t*>(message.data()),
                           static_cast<int>(std::min(message.size(), longest_header)));
@@ -32,12 +35,14 @@ std::optional<Field> take_field(Bytes& message) {
   if (wire_type == varint || wire_type == delimited) {
     if (!header.ReadVarint64(&length)) return std::nullopt;
     if (wire_type == varint) length = 0;
+  } else if (wire_type == group) {
+    length = message.size() - header.CurrentPosition();
   } else if (wire_type != fixed64 && wire_type != fixed32) {
     return std::nullopt;
   }
   message = message.subspan(header.CurrentPosition());
   if (tag < 8 || length > message.size()) return std::nullopt;
-  const Field field{static_cast<int>(tag / 8), message.first(wire_type == delimited ? length : 0)};
+  const Field field{static_cast<int>(tag / 8), wire_type, message.first(wire_type == delimited ? length : 0)};
   message = message.subspan(length);
   return field;
 }
@@ -94,6 +99,7 @@ class Parser {
 
   std::optional<bool> enter(onnx::TensorProto& tensor, const Field& field) {
     if (field.number != onnx::TensorProto::kRawDataFieldNumber) return std::nullopt;
+    tensor.clear_raw_data();
     sources_.raw_data[&tensor] = field.payload;
     return true;
   }
@@ -113,6 +119,12 @@ class Parser {
 
 bool parse_mapped(onnx::ModelProto& model, TensorSources& sources) {
   return Parser(sources).parse(model, sources.file->bytes());
+}
+
+bool begins_like_tensor(Bytes bytes) {
+  std::optional<Field> field = take_field(bytes);
+  while (field && field->number == onnx::TensorProto::kDimsFieldNumber) field = take_field(bytes);
+  return field && field->number == onnx::TensorProto::kDataTypeFieldNumber && field->wire_type == varint;
 }
 
 }  // namespace onnxhone

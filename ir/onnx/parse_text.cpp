@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include <onnx/defs/parser.h>
 
 #include "ir/graph.h"
@@ -27,17 +29,32 @@ void require_shallow(std::string_view text) {
   }
 }
 
+// Without its byte-order mark. Windows PowerShell writes UTF-16.
+std::string as_utf8(std::string_view text) {
+  constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+  const bool is_big_endian = text.starts_with("\xfe\xff");
+  if (!is_big_endian && !text.starts_with("\xff\xfe"))
+    return std::string(text.substr(text.starts_with(utf8_mark) ? utf8_mark.size() : 0));
+  std::u16string units;
+  for (size_t i = 2; i + 1 < text.size(); i += 2) {
+    const unsigned char first = text[i], second = text[i + 1];
+    units += static_cast<char16_t>(is_big_endian ? first << 8 | second : second << 8 | first);
+  }
+  try {
+    // The standard library's other conversions are deprecated.
+    return std::filesystem::path(units).string();
+  } catch (const std::filesystem::filesystem_error&) {
+    fail("it is not valid UTF-16. Save it as UTF-8.");
+  }
+}
+
 template <class Message>
-void parse_message(std::string_view text, Message& message) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"),
-          "it is UTF-16 text. Save it as UTF-8.");
-  require(text.find('\0') == std::string_view::npos, "it is not text. Name a binary model *.onnx.");
+void parse_message(std::string_view content, Message& message) {
+  const std::string text = as_utf8(content);
+  require(text.find('\0') == std::string::npos, "it is not text in UTF-8. Name a binary model *.onnx.");
   require_shallow(text);
 
-  const std::string terminated(text);
-  onnx::OnnxParser parser(terminated.c_str());
+  onnx::OnnxParser parser(text.c_str());
   std::string cause;
   try {
     const auto status = parser.Parse(message);

@@ -9,7 +9,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 
 MODEL = "g (float[N,3] x, int32[N,3] i) => (float[N,3] y) { f = Cast<to = 1>(i) y = Add(x, f) }"
@@ -45,7 +44,6 @@ RUNNING = {
     name: command for name, command in COMMANDS.items() if name not in ("infer-shapes", "ops", "rename")
 }
 
-every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
 every_running_command = pytest.mark.parametrize("command", RUNNING.values(), ids=RUNNING)
 
 
@@ -146,27 +144,6 @@ def test_progress_shows_on_a_terminal_only(onnxhone, command):
 )
 def test_wrong_usage(onnxhone, line, cause):
     assert cause in onnxhone.refusal(*shlex.split(line))
-
-
-@every_command
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("absent.onnx", "No such file"),
-        ("folder.onnx", "is a folder"),
-        ("empty.onnx", "is empty"),
-        ("cut.onnx", "truncated|cut"),
-        ("page.onnx", "not an? (ONNX )?model"),
-        ("cut.onnxtxt", "line"),
-    ],
-)
-def test_bad_model(onnxhone, model, command, name, cause):
-    Path("folder.onnx").mkdir()
-    Path("empty.onnx").touch()
-    Path("cut.onnx").write_bytes(model.SerializeToString()[:40])
-    Path("page.onnx").write_text("<!DOCTYPE html><html><title>Sign in</title></html>")
-    Path("cut.onnxtxt").write_text(onnx.printer.to_text(model)[:-8])
-    assert re.search(rf"{name}.*({cause})", onnxhone.refusal(*command, name))
 
 
 @every_running_command

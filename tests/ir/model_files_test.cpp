@@ -84,11 +84,16 @@ TEST_CASE("a file that is no model is called what it is") {
   CHECK(loading("\x10\0\0\0\0\0\0\0{\"w\":"s) == error("safetensors"));
   CHECK(loading(text_with("y = Abs(x)")) == error("is ONNX text"));
   CHECK(loading(serialize_model(model_with_weight(1)), "m.onnxtxt") == error("not text"));
-  CHECK(loading("some notes") == error("is not an ONNX model"));
+  CHECK(loading("some notes") == error("is text, not an ONNX model. It begins: some notes"));
+  CHECK(loading("\1\2\3") == error("is not an ONNX model"));
 }
 
 TEST_CASE("a model that is cut anywhere is refused") {
-  const std::string whole = serialize_model(model_with_weight(300));
+  Model model = parse_model(R"(<ir_version: 9, opset_import: ["" : 18, "f" : 1], metadata_props: ["a" : "b"]>
+    g (float[2] x) => (float[2] y) { y = f.F(x) }
+    <domain: "f", opset_import: ["" : 18]> F (a) => (b) { b = Abs(a) })");
+  model.graph->add_initializer("w", weight(300));
+  const std::string whole = serialize_model(model);
   const Scratch scratch;
   for (size_t size = 1; size < whole.size(); ++size) {
     INFO(size);
@@ -139,7 +144,7 @@ TEST_CASE("text is read as editors save it") {
   std::string windows = "\xef\xbb\xbf# A comment.\r\n";
   for (const char letter : plain) windows += letter == '\n' ? "\r\n" : std::string(1, letter);
   CHECK(print_model(parse_model(windows)) == plain);
-  CHECK(loading("\xff\xfe<\0"s, "m.onnxtxt") == error("UTF-16"));
+  CHECK(loading("\xff\xfe\x00\xdc<\0"s, "m.onnxtxt") == error("not valid UTF-16"));
   CHECK(loading_text("\n\ny = Abs(x") == error("(line: 3 column: 10): Expected character ) not found."));
   CHECK(loading_text("y = Elu<alpha = 1e99>(x)") == error("too large or too small"));
 }
