@@ -43,6 +43,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 execute_process(COMMAND ${Python_EXECUTABLE} -c "import importlib.util as u; print(u.find_spec('onnx').origin)"
   OUTPUT_VARIABLE onnx_package OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 cmake_path(REPLACE_FILENAME onnx_package backend/test/data OUTPUT_VARIABLE conformance_data)
+target_link_libraries(test_conformance PRIVATE onnxhone_optimizer)
 target_compile_definitions(test_conformance PRIVATE ONNXHONE_CONFORMANCE_DATA="${conformance_data}")
 
 # The tests of the tuned loops try each instruction set themselves. These take the operators through the slower ones.

@@ -1,4 +1,5 @@
-// Runs ONNX's backend tests, and holds what inference claims against the values of each run.
+// Runs ONNX's backend tests, as given and optimized, and holds what inference claims against the values of
+// each run.
 //
 //   ONNXHONE_CONFORMANCE=conv,pool build/test_conformance
 //
@@ -13,8 +14,12 @@
 
 #include "interpreter/inference.h"
 #include "interpreter/semantics.h"
+#include "ir/clone.h"
 #include "ir/load.h"
+#include "ir/save.h"
 #include "ir/tensor_files.h"
+#include "optimizer/optimize.h"
+#include "optimizer/profiles.h"
 #include "tests/conformance/comparison.h"
 
 namespace onnxhone::testing {
@@ -113,10 +118,23 @@ void check_outputs(const Model& model, std::span<const NamedDatum> feeds,
   }
 }
 
+void check_optimized(const Model& original, const Profile& profile, std::span<const NamedDatum> feeds,
+                     std::span<const NamedDatum> expected) {
+  Model model = clone(original);
+  const Rules rules = profile.rules();
+  require(optimize(model, {.threads = 1, .rules = &rules}).converged, "the rules do not settle");
+  check_outputs(deserialize_model(serialize_model(model)), feeds, expected);
+}
+
 void check_data_set(const fs::path& data_set) {
   Model model = load_model(data_set.parent_path() / "model.onnx");
   const auto feeds = read_test_data(data_set, TestData::input, model.graph->required_inputs());
-  check_outputs(model, feeds, read_test_data(data_set, TestData::output, model.graph->outputs()));
+  const auto expected = read_test_data(data_set, TestData::output, model.graph->outputs());
+  check_outputs(model, feeds, expected);
+  for (const Profile& profile : profiles()) {
+    in_context([&] { return text_of("after optimize --profile ", profile.name); },
+               [&] { check_optimized(model, profile, feeds, expected); });
+  }
 
   // A run of its own, since no buffer is reused while all values are held.
   Recorder run;
@@ -133,7 +151,7 @@ void check_data_set(const fs::path& data_set) {
 
 bool is_left_out(const Node* node) { return node->is(Op::ImageDecoder) || node->op_type() == "Gradient"; }
 
-TEST_CASE("models give their recorded outputs, and inference holds") {
+TEST_CASE("models give their recorded outputs, also when optimized, and inference holds") {
   const std::vector<fs::path> models = selected_models();
   REQUIRE_FALSE(models.empty());
   int passed = 0, skipped = 0;
