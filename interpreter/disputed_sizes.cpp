@@ -9,13 +9,20 @@ using ValueSet = std::unordered_set<const Value*>;
 
 constexpr int64_t agreeing_opset = 22;
 
+// Old exporters wrote these before the operators had them. Runtimes count from the back, but libonnx skips
+// them.
+bool has_early_negative_axis(const Node& node) {
+  return (node.is(Op::Squeeze) || node.is(Op::Unsqueeze)) && node.opset() < 11 &&
+         std::ranges::any_of(node.get<Ints>("axes", {}), [](int64_t axis) { return axis < 0; });
+}
+
 void spread(const Graph& graph, ValueSet& disputed) {
   const auto has_any = [&](const Values& values) {
     return std::ranges::any_of(values, [&](const Value* value) { return disputed.contains(value); });
   };
   for (const Node& node : graph.nodes()) {
     const bool reads_one = has_any(node.inputs());
-    bool makes_one = reads_one || has_disputed_size(node);
+    bool makes_one = reads_one || has_disputed_size(node) || has_early_negative_axis(node);
     for (const Graph* body : node.bodies()) {
       if (reads_one) disputed.insert(body->inputs().begin(), body->inputs().end());
       spread(*body, disputed);

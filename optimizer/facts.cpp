@@ -3,8 +3,9 @@
 namespace onnxhone {
 namespace {
 
-// Constants, then sizes that a model can name, then anonymous ones.
-int informativeness(const Dim& size) { return size.is_known() + size.is_nameable() + size.is_constant(); }
+// Sizes that a model can name, then anonymous ones. A constant is no better than a symbol: it may come from a
+// node that is gone, and would hide an equality that a second run sees.
+int informativeness(const Dim& size) { return size.is_known() + size.is_nameable(); }
 
 }  // namespace
 

@@ -25,7 +25,7 @@ int64_t max_growth_of(const Rule& rule, const Node& root, const OptimizerOptions
   return lowers ? std::max(options.max_growth, for_lowering) : options.max_growth;
 }
 
-// Only cleaning rules allow for such a node. Inference leaves its results without any type.
+// Inference leaves the results of such a node without any type.
 bool is_shown_to_fail(const Node& node, Inference& inference) {
   if (node.output_count() == 0 || node.output().type().kind != Type::Kind::unknown) return false;
   try {
@@ -127,11 +127,25 @@ bool Rewriter::visit_next(OptimizerResult& result) {
   const Node& node = *marks.node;
   if (!node.is_attached()) return true;
   if (std::exchange(marks.stale, false)) refresh_facts(node);
-  if (list != worklists_.data() && is_shown_to_fail(node, workspace_.inference)) return true;
+  if (list == worklists_.data()) {
+    if (is_shown_to_fail(node, workspace_.inference)) failing_[&node.graph()].insert(&node);
+  } else if (is_in_failing_graph(node)) {
+    return true;
+  }
   for (const Rule* rule : list->rules[static_cast<size_t>(node.op())]) {
     if (try_rule(*rule, node, result)) break;
   }
   return true;
+}
+
+// Only cleaning rules allow for a node that fails. Others might meet it anywhere in their pattern, and a
+// graph that cannot run gains nothing from them.
+bool Rewriter::is_in_failing_graph(const Node& node) const {
+  for (const Node* inner = &node; inner && !failing_.empty(); inner = inner->graph().owner()) {
+    const auto found = failing_.find(&inner->graph());
+    if (found != failing_.end() && std::ranges::any_of(found->second, &Node::is_attached)) return true;
+  }
+  return false;
 }
 
 bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& result) {
@@ -191,7 +205,8 @@ void Rewriter::refresh_facts(const Node& node) {
   try {
     facts = workspace_.inference.facts_of(node);
   } catch (const Error&) {
-    return;  // The node fails whenever it runs, so no fact about its results can mislead.
+    failing_[&node.graph()].insert(&node);
+    return;  // No fact about its results can mislead.
   }
   for (const Value* output : node.outputs()) {
     Fact fact = combined(std::move(facts[output->index()]), output->fact);

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "optimizer/optimize.h"
@@ -52,6 +53,7 @@ class Rewriter {
   Worklist* first_with_work();
   static void fetch_ahead(const std::deque<Marks*>& queue);
   bool visit_next(OptimizerResult& result);
+  bool is_in_failing_graph(const Node& node) const;
   bool try_rule(const Rule& rule, const Node& node, OptimizerResult& result);
   bool is_banned(const Rule& rule, const Node& node) const;
   void record(const Changes& changes, const Node& root);
@@ -68,6 +70,8 @@ class Rewriter {
   std::vector<Worklist> worklists_;
   size_t admitted_stages_ = static_cast<size_t>(Stage::lower);
   std::vector<const Node*> postponed_;
+  // The nodes that were shown to fail whenever they run, by their graph.
+  std::unordered_map<const Graph*, std::unordered_set<const Node*>> failing_;
   std::unordered_map<const Node*, Marks, ByPlace> marks_;
   std::unordered_map<const Value*, const Value*> heirs_;
 };

@@ -133,7 +133,11 @@ bool SizeEquations::solve(const Equation& equation, std::span<const std::string>
     return true;
   };
   for (const Dim* side : {&equation.left, &equation.right}) {
-    if (accepts(bind_sizes(*side, sizes).constant().value_or(0))) return true;
+    // A side that grows with the symbols may accept its own value by chance, and that may be huge.
+    bool varies = false;
+    side->for_each_symbol(
+        [&](const Dim& symbol) { varies |= std::ranges::count(symbols, *symbol.symbol_name()) > 0; });
+    if (!varies && accepts(bind_sizes(*side, sizes).constant().value_or(0))) return true;
   }
   const int64_t start = sizes.at(symbols[0]);
   for (int64_t step = 0; step < largest_guess && guesses_left_ > 0; ++step, --guesses_left_) {

@@ -125,7 +125,11 @@ Dim transposed_work(const ShapeCall& call) { return product(call.shape(0)) * sli
 Dims convolution_shape(const Node& node, const Dims& input, const Dims& weights, const Dims* bias) {
   const int64_t groups = checked_groups(node, input, weights);
   check_channels(input[1], weights[1] * groups);
-  return result_shape(node, input, weights, bias, weights[0], output_sizes);
+  Dims result = result_shape(node, input, weights, bias, weights[0], output_sizes);
+  // Runtimes refuse this, and the optimizer relies on it: see interpreter/least_sizes.h.
+  require(!node.is(Op::Conv) || std::count(result.begin() + 2, result.end(), 0) == 0, "the input ", input,
+          " has no room for a window");
+  return result;
 }
 
 void convolve_into(const KernelCall& call, const Tensor& input, const Tensor& weights, const Tensor& bias,

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -61,3 +63,10 @@ def test_tolerances(onnxhone, pair, flag, value, status):
 def test_range_and_dim_bound_every_trial(onnxhone, pair):
     report = onnxhone.report(*pair("y = Abs(x)", "y = Relu(x)"), "--range", "x=0:5", "--dim", "N=7")
     assert {trial["inputs"] for trial in report["trials"]} == {"x float32[7,4]"}
+
+
+def test_a_size_that_must_divide_stays_small(onnxhone):
+    onnxhone.save("""
+    g (float[4,S,4,4,M] x) => (float[?,12,4] y) <int64[3] shape = {-1, 12, 4}> { y = Reshape(x, shape) }""")
+    trials = onnxhone.report("verify", "model.onnx", "model.onnx")["trials"]
+    assert max(int(size) for trial in trials for size in re.findall(r"\d+(?=[],])", trial["inputs"])) < 20

@@ -130,6 +130,8 @@ Outcome fuse(Patch& patch, Scores scores, const Weighting& weighting, Attributes
   if (!below(0, product(stack) * product(sizes)))
     return declined(
         "the batch or a sequence may be empty, which onnxruntime refuses; fix its size with --dim");
+  if (!below(0, matrix_shape(q)[1] * matrix_shape(v)[1]))
+    return declined("a head may be empty, which onnxruntime refuses; fix its size with --dim");
   const auto scale = static_cast<float>(scores.scale);
   const auto softcap = static_cast<float>(scores.softcap);
   if (!std::isnormal(scale) || (scores.softcap > 0 && !std::isnormal(softcap)))

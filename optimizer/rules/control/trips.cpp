@@ -36,6 +36,13 @@ Values first_counters(const Iteration& loop, Patch& patch) {
   return counters;
 }
 
+// Squeeze and Unsqueeze count from the back only from opset 11.
+Attributes axes_of(int64_t axis, std::optional<int64_t> rank, const Patch& patch) {
+  if (axis >= 0 || patch.opset() >= 11) return {{"axes", Ints{axis}}};
+  require(rank.has_value(), "an axis is negative, and the rank is not known");
+  return {{"axes", Ints{resolve_axis(axis, *rank)}}};
+}
+
 Outcome inline_single_trip(const Node& node, Patch& patch) {
   const Iteration loop(node);
   if (!loop.runs_once()) return no_match;
@@ -46,12 +53,14 @@ Outcome inline_single_trip(const Node& node, Patch& patch) {
     inputs.push_back(&loop.initial(state));
   }
   for (int i = static_cast<int>(inputs.size()); i < node.input_count(); ++i)
-    inputs.push_back(&patch.add(Op::Squeeze, {node.input(i)}, {{"axes", Ints{loop.input_axis(i)}}}));
+    inputs.push_back(
+        &patch.add(Op::Squeeze, {node.input(i)}, axes_of(loop.input_axis(i), node.input(i).rank(), patch)));
 
   Values results = patch.inline_graph(loop.body(), inputs);
   if (yields_condition) results.erase(results.begin());
   for (int i = loop.state_count(); i < node.output_count(); ++i)
-    results[i] = &patch.add(Op::Unsqueeze, {results[i]}, {{"axes", Ints{loop.stack_axis(i)}}});
+    results[i] =
+        &patch.add(Op::Unsqueeze, {results[i]}, axes_of(loop.stack_axis(i), node.output(i).rank(), patch));
   return patch.replace(node, results);
 }
 

@@ -65,6 +65,7 @@ Outcome fuse_swish(const Node& node, const Gated& gated, Patch& patch) {
   if (!gated.core.is(Op::Sigmoid) || !gated.has_line(1, 0)) return no_match;
   const std::optional<Polynomial> argument = as_polynomial(gated.core.input(0), gated.x);
   if (!argument || argument->size() != 2 || argument->front() != 0) return no_match;
+  if (patch.opset() > 24) return declined("onnxruntime cannot load Swish after opset 24");
   return patch.replace(node,
                        patch.add(Op::Swish, {gated.x}, {{"alpha", static_cast<float>(argument->back())}}));
 }
@@ -129,7 +130,7 @@ Rules activation_rules() {
        Stage::fuse,
        Accuracy::rounding},
       {"fuse-swish",
-       "x * Sigmoid(a * x) -> Swish(x), from opset 24",
+       "x * Sigmoid(a * x) -> Swish(x), at opset 24",
        {Mul},
        fuse_gated<fuse_swish>,
        Stage::fuse,

@@ -209,7 +209,7 @@ Outcome fuse_group_normalization(const Node& reshape, Patch& patch) {
   if (channels == 0 || groups == 0 || channels % groups != 0)
     return declined("a group is not a whole number of channels");
 
-  if (!below(0, (*x.shape())[0])) return declined("the batch may be empty, which runtimes refuse");
+  if (!below(0, product(*x.shape()))) return declined("the input may be empty, which runtimes refuse");
 
   Ints group_of_channel = count_up(channels);
   for (int64_t& channel : group_of_channel) channel /= channels / groups;

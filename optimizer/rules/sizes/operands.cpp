@@ -60,7 +60,7 @@ Outcome constant_slice(const Node& slice, Patch& patch) {
   if (!starts || !ends) return no_match;
   const std::optional<Ints> axes = old.has("axes") ? old.ints("axes") : count_up(std::ssize(*starts));
   const std::optional<Ints> steps = old.has("steps") ? old.ints("steps") : Ints(starts->size(), 1);
-  if (!axes || !steps) return no_match;
+  if (!axes || !steps || starts->size() != axes->size() || ends->size() != axes->size()) return no_match;
 
   const std::optional<Ints> new_starts = constant_bounds(*starts, *axes, *shape);
   const std::optional<Ints> new_ends = constant_bounds(*ends, *axes, *shape);

@@ -99,6 +99,10 @@ std::string_view obstacle(const Layer& layer, const Channels& channels, const Ch
   };
   if (is_costly(layer.bias) || (map.scales() && is_costly(&layer.weight())))
     return "the weights are shared, so the file would grow";
+  // Spread over the terms of a sum, a factor may overflow where the sum does not, as in (1 - mask) * lowest.
+  const double largest_factor = layer.weight().element_type() == ElementType::float16 ? 0x1p14 : 0x1p64;
+  if (std::ranges::any_of(map.scale, [&](double factor) { return std::abs(factor) > largest_factor; }))
+    return "the factor is so large that a term could overflow";
   if (map.scales() && underflows(*layer.weight().constant(), spread_over(layer, channels, map.scale)))
     return "the new weights would be too small for float16";
   return {};

@@ -74,6 +74,7 @@ TEST_CASE("a convolution of nothing leaves the bias") {
   CHECK(biased("Conv", "float[0,1,4] x = {}, float[1,1,2] w = {1,2}") == "float32[0,1,3] {}");
   CHECK(biased("Conv", "float[1,0,3] x = {}, float[1,0,2] w = {}") == "float32[1,1,2] {7,7}");
   CHECK(biased("Conv<pads = [1,1]>", "float[1,1,0] x = {}, float[1,1,1] w = {2}") == "float32[1,1,2] {7,7}");
+  CHECK(biased("Conv", "float[1,1,0] x = {}, float[1,1,1] w = {2}") == error("no room for a window"));
   CHECK(biased("ConvTranspose", "float[1,0,2] x = {}, float[0,1,2] w = {}") == "float32[1,1,3] {7,7,7}");
 }
 
