@@ -1,0 +1,157 @@
+"""Tells rounding from error in onnxruntime, by measuring what rounding does to the original.
+
+It shares no code with `onnxhone verify`. The original runs many times with the operands and results of its
+arithmetic moved by an ulp or two. That shows cancellation, and steps such as Floor or ArgMax that may fall either way.
+"""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import onnx.inliner
+from onnx import TensorProto, helper
+
+import oracle
+
+from . import protos, runtime
+
+NOISY_RUNS = 24
+# The input that makes each of them another.
+PITCH = "noise.pitch"
+# A difference is rounding up to this many ulps of the tensor's largest element, plus as many times the noise.
+MARGIN = 4
+FLOATS = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
+# The operators that round, by how their names start or end.
+ARITHMETIC = (
+    *(
+        "Add",
+        "Sub",
+        "Mul",
+        "Div",
+        "Sum",
+        "Mean",
+        "Pow",
+        "Sqrt",
+        "Reciprocal",
+        "Exp",
+        "Log",
+        "Erf",
+        "Sin",
+        "Cos",
+    ),
+    *(
+        "Tan",
+        "Asin",
+        "Acos",
+        "Atan",
+        "Sigmoid",
+        "Soft",
+        "Softmax",
+        "elu",
+        "Elu",
+        "Mish",
+        "Swish",
+        "Gemm",
+        "Conv",
+    ),
+    *("Einsum", "Det", "AveragePool", "LpPool", "ReduceL", "ReduceProd", "ReduceSum", "Normalization", "LRN"),
+    *("Attention", "RotaryEmbedding", "Resize", "LSTM", "GRU", "RNN", "DequantizeLinear"),
+)
+
+
+def rounds(op: str) -> bool:
+    return op not in ("Expand", "Relu", "ThresholdedRelu") and (
+        op.startswith(ARITHMETIC) or op.endswith(ARITHMETIC)
+    )
+
+
+def jitter(source: str, target: str, element: int) -> list[onnx.NodeProto]:
+    """target = source * (1 + 2 ulps * sin(pitch * (phase + atan(source)))).
+
+    The sine scatters like a random number. onnxruntime lacks the random operators in newer opsets.
+    """
+    nodes = []
+
+    def add(op: str, *inputs: str, **attributes: Any) -> str:
+        nodes.append(helper.make_node(op, inputs, [f"{target}.{len(nodes)}"], **attributes))
+        return nodes[-1].output[0]
+
+    def constant(number: float, element: int = TensorProto.FLOAT) -> str:
+        return add("Constant", value=helper.make_tensor("", element, [], [number]))
+
+    phase = constant(2 + zlib.crc32(target.encode()) / 2**32)
+    angle = add("Mul", PITCH, add("Add", phase, add("Atan", add("Cast", source, to=TensorProto.FLOAT))))
+    reach = constant(2 * float(np.finfo(helper.tensor_dtype_to_np_dtype(element)).eps))
+    factor = add("Add", constant(1, element), add("Cast", add("Mul", reach, add("Sin", angle)), to=element))
+    return [*nodes, helper.make_node("Mul", [source, factor], [target])]
+
+
+def with_noise(original: onnx.ModelProto) -> onnx.ModelProto:
+    model = onnx.shape_inference.infer_shapes(onnx.inliner.inline_local_functions(original))
+    graphs = protos.all_graphs(model)
+    elements = {
+        v.name: v.type.tensor_type.elem_type for g in graphs for v in (*g.input, *g.output, *g.value_info)
+    }
+    elements |= {tensor.name: tensor.data_type for graph in graphs for tensor in graph.initializer}
+    for graph in reversed(graphs):
+        nodes = []
+        for node in graph.node:
+            if not rounds(node.op_type) or elements.get(result := node.output[0]) not in FLOATS:
+                nodes.append(node)
+                continue
+            # An exponent or a scale is a parameter, which nothing rounds.
+            for index, name in enumerate(node.input[: 1 if node.op_type in ("Pow", "Resize") else None]):
+                if elements.get(name) in FLOATS:
+                    node.input[index] = f"{result}.operand{index}"
+                    nodes += jitter(name, node.input[index], elements[name])
+            node.output[0] = f"{result}.exact"
+            nodes += [node, *jitter(node.output[0], result, elements[result])]
+        protos.assign(graph.node, nodes)
+    model.graph.input.append(helper.make_tensor_value_info(PITCH, TensorProto.FLOAT, []))
+    return model
+
+
+def gap(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of each element: 0 if both are the same, and infinite if they differ in more than a float's digits."""
+    if (a.dtype, a.shape) != (b.dtype, b.shape):
+        return np.array(np.inf)
+    if a.dtype.kind != "f":
+        return np.where(a == b, 0, np.inf)
+    with np.errstate(all="ignore"):
+        distance = np.abs(a.astype(np.float64) - b)
+    return np.where((a == b) | np.isnan(a) & np.isnan(b), 0, np.where(np.isnan(distance), np.inf, distance))
+
+
+def noise_of(original: onnx.ModelProto, feeds: oracle.Feeds, expected: list[np.ndarray]) -> list[np.ndarray]:
+    """For each tensor of the outputs, how far the noisy runs move its elements."""
+    noise = [np.zeros(()) for _ in expected]
+    pitches = np.random.default_rng(0).uniform(1e3, 1e4, NOISY_RUNS).astype(np.float32)
+    for run in runtime.run(with_noise(original), [feeds | {PITCH: np.array(pitch)} for pitch in pitches]):
+        if isinstance(run, list) and len(run) == len(expected):
+            noise = [np.maximum(n, gap(e, tensor)) for n, e, tensor in zip(noise, expected, run, strict=True)]
+    return noise
+
+
+def difference(
+    expected: list[np.ndarray], actual: runtime.Run, noise: Sequence[np.ndarray] = ()
+) -> str | None:
+    if not isinstance(actual, list):
+        return actual.message
+    if len(actual) != len(expected):
+        return f"{len(expected)} tensors became {len(actual)}"
+    for index, (want, got) in enumerate(zip(expected, actual, strict=True)):
+        distance = gap(want, got)
+        if not distance.any():
+            continue
+        allowed = noise[index] if noise else 0
+        if want.dtype.kind == "f":
+            largest = float(np.abs(want[np.isfinite(want)]).max(initial=0))
+            limits = np.finfo(want.dtype)
+            allowed = allowed + float(limits.eps) * max(largest, float(limits.tiny))
+        if np.any(distance > MARGIN * allowed):
+            return oracle.difference(want, got, 0)
+    return None
