@@ -281,6 +281,14 @@ void Commit::name_inlined_values() {
       if (output->name != Patch::unnamed && !output->name.empty() && successors_.contains(node))
         inlined.push_back(output);
     }
+    // Those in a function's bodies are new to the model too. onnxruntime may refuse a later value of their
+    // name.
+    if (!workspace_.model.function_for(patch_.root_)) continue;
+    const auto add = [&](const Value& value) {
+      if (!value.name.empty()) inlined.push_back(&value);
+    };
+    for (const Graph* body : node->bodies())
+      for_each_graph(*body, [&](const Graph& nested) { for_each_value(nested, add); });
   }
   if (inlined.empty()) return;
   std::unordered_map<std::string_view, int> leaving;

@@ -92,6 +92,7 @@ class Worker:
             pipe.send(stage)
             restart_clock()
 
+        self.pipe.close()  # Or the worker would outlive a parent that is killed.
         faulthandler.disable()
         onnxruntime.set_default_logger_severity(4)
         seed, cases = self.campaign.seed, self.campaign.cases
@@ -128,7 +129,9 @@ def run(campaign: Campaign, numbers: range, jobs: int = 1) -> Iterator[tuple[int
     motifs.entries()
     runtime.newest_opset()
     catalog.operators()
-    with tempfile.TemporaryDirectory(dir=MEMORY if os.access(MEMORY, os.W_OK) else None) as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="random_graphs.", dir=MEMORY if os.access(MEMORY, os.W_OK) else None
+    ) as folder:
         workers = [Worker(campaign, numbers[job::jobs], Path(folder)) for job in range(jobs)]
         while busy := {worker.pipe: worker for worker in workers if worker.numbers}:
             ready = wait(list(busy))

@@ -143,7 +143,7 @@ class Judge:
 
     def is_refused_by_interpreter(self, trial: Trial) -> bool:
         report = self.driver.verify(self.original, PROFILES[0], self.max_growth, trial.feeds)
-        return all("the original fails" in (attempt["skipped"] or "") for attempt in report["trials"])
+        return any("the original fails" in (attempt["skipped"] or "") for attempt in report["trials"])
 
     def excuse(self, result: onnx.ModelProto, profile: str, trial: Trial, run: runtime.Run) -> str | None:
         if profile == "npu" and is_outside_npu_assumptions(trial, run):

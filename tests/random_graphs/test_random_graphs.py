@@ -67,9 +67,12 @@ def test_every_rule_has_motifs(tmp_path):
     fired = set()
     with closing(Driver(tmp_path)) as driver:
         for motif in (motif for family in motifs.families() for motif in family):
-            model = sample.with_inferred_types(motif, keep_value_info=False).SerializeToString()
+            model = motif.copy().model
+            model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in motif.outputs)
             for profile in ("default", "npu"):
-                fired.update(driver.optimize(model, profile, motif.max_growth)[1]["rewrites"])
+                fired.update(
+                    driver.optimize(model.SerializeToString(), profile, motif.max_growth)[1]["rewrites"]
+                )
     assert fired == {rule["name"] for rule in Program(tmp_path).report("rules")["rules"]}
 
 
@@ -95,10 +98,10 @@ def test_a_fault_is_found(tmp_path, spoil, kind):
 
 def test_rounding_before_a_step_is_counted_apart(tmp_path):
     graph = """
-    g (int64[N] i) => (float[N] y) <float tenth = {0.1}, float ten = {10}, float k = {0.9}, float back = {1.1111111}> {
+    g (int64[N] i) => (float[N] y) <float k = {41}> {
       x = Cast<to = 1>(i)
-      less = Mul(x, k)
-      again = Mul(less, back)
+      less = Div(x, k)
+      again = Mul(less, k)
       y = Floor(again)
     }"""
     with closing(Driver(tmp_path)) as driver:
