@@ -124,7 +124,9 @@ bool is_finite(const Tensor& tensor) {
 
 bool Difference::is_within_ulps(ElementType type) const {
   const double ulps = is_half(type) ? 2 : 4;
-  return max_absolute <= ulps * epsilon_of(type) * differing_scale;
+  // Below the least normal number an ulp shrinks no further. Only in float16 do models get there.
+  const double least_normal = type == ElementType::float16 ? 0x1p-14 : 0;
+  return max_absolute <= ulps * epsilon_of(type) * std::max(differing_scale, least_normal);
 }
 
 Difference compare(const Tensor& original, const Tensor& candidate,

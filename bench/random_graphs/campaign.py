@@ -70,7 +70,7 @@ def write_case(driver: Driver, failing: Sample, failure: Failure, path: Path) ->
 
 
 class Worker:
-    """Takes its numbers in order. It announces each stage of the work on a graph, and then sends the outcome."""
+    """Takes its numbers in order. For each graph it announces the stages, then sends the outcome."""
 
     def __init__(self, campaign: Campaign, numbers: range, folder: Path) -> None:
         self.campaign = campaign

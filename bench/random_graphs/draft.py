@@ -74,8 +74,10 @@ def value_of(info: onnx.ValueInfoProto) -> Value | None:
 
 
 def has_equal_branches(node: onnx.NodeProto) -> bool:
-    """Before opset 11 their results must have the same shapes. The checker passes those that it cannot infer."""
-    first, second = ([v and v.shape for v in map(value_of, body.output)] for body in protos.bodies(node))
+    """Before opset 11 their results must have equal shapes. The checker passes those it cannot infer."""
+    first, second = (
+        [v.shape if v else None for v in map(value_of, body.output)] for body in protos.bodies(node)
+    )
     return first == second and all(shape is not None and None not in shape for shape in first)
 
 
@@ -98,7 +100,7 @@ class Draft:
 
     @property
     def opset(self) -> int:
-        return next(entry.version for entry in self.model.opset_import if not entry.domain)
+        return next(int(entry.version) for entry in self.model.opset_import if not entry.domain)
 
     def copy(self) -> Draft:
         model = onnx.ModelProto()
@@ -155,7 +157,7 @@ class Draft:
         """Mostly an output, so that chains grow."""
         ends = [self.values[name] for name in self.outputs if name in self.values]
         need(self.values)
-        return dice.pick(*(ends if ends and dice.chance(0.75) else self.values.values()))
+        return dice.random.choice(ends if ends and dice.chance(0.75) else [*self.values.values()])
 
     def pick_node(self, dice: Dice) -> onnx.NodeProto:
         nodes = protos.all_nodes(self.model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper
@@ -240,7 +241,9 @@ def repeat(draft: Draft, dice: Dice, x: Value) -> str:
 def pad(draft: Draft, dice: Dice, x: Value) -> str:
     first = dice.pick(0, 2)
     pads = [dice.pick(0, 0, 1, 1, 2, -1) * (axis >= first) for axis in [*range(x.rank)] * 2]
-    manner = dice.pick({}, {}, {"value": dice.pick(*FACTORS)}, {"mode": dice.pick("edge", "reflect")})
+    manner: dict[str, Any] = dice.pick(
+        {}, {}, {"value": dice.pick(*FACTORS)}, {"mode": dice.pick("edge", "reflect")}
+    )
     return draft.add("Pad", x.name, pads=pads, **manner)
 
 
@@ -282,7 +285,9 @@ def window(draft: Draft, dice: Dice, x: Value) -> str:
     count = x.rank - 2
     kernel = [1] * count if dice.chance(0.35) else dice.several(count, 1, 3)
     pads = [dice.between(0, size - 1) for size in kernel * 2]
-    options = dice.pick({}, {"pads": pads}, {"pads": pads}, {"auto_pad": dice.pick("SAME_UPPER", "VALID")})
+    options: dict[str, Any] = dice.pick(
+        {}, {"pads": pads}, {"pads": pads}, {"auto_pad": dice.pick("SAME_UPPER", "VALID")}
+    )
     if dice.chance(0.25):
         options["strides"] = dice.several(count, 1, 2)
     if dice.chance(0.3):

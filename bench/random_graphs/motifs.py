@@ -1,4 +1,4 @@
-"""The optimizer's test cases as raw material. Each rule has some, so a new rule is reached without more work."""
+"""The optimizer's test cases as raw material. Each rule has some, so a new rule is reached too."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def pick(dice: Dice) -> Draft:
 
 
 def draw_operator(dice: Dice) -> Draft:
-    """A node of the differential test, which has recipes for all operators. Its first operand is the input."""
+    """A node of any operator, as the differential test draws it. Its first operand is the input."""
     op = dice.pick(*RECIPES)
     draw = make_draw(op, dice.between(0, 10**6), 0)
     need(draw.opset >= 7 and not draw.with_special and 0 in draw.operands)

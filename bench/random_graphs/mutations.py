@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from math import prod
 from typing import Any
 
@@ -19,7 +20,7 @@ SIBLINGS = [
     for family in (
         "Add Sub Mul Div Max Min Sum Mean Pow PRelu Mod",
         "Add Sub Mul Div",
-        "Relu Abs Neg Sigmoid Tanh Erf Softplus Exp Sqrt Reciprocal Identity LeakyRelu HardSigmoid Elu Dropout",
+        "Relu Abs Neg Sigmoid Tanh Erf Softplus Exp Sqrt Reciprocal Identity LeakyRelu HardSigmoid Dropout",
         "Floor Ceil Round Sign Abs Relu Neg",
         "Softmax LogSoftmax Hardmax",
         "ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare",
@@ -46,23 +47,10 @@ WORDS = {
     "DepthToSpace": ["DCR", "CRD"],
     "Resize": ["nearest", "linear"],
 }
-FLAGS = [
-    "keepdims",
-    "transA",
-    "transB",
-    "allowzero",
-    "ceil_mode",
-    "count_include_pad",
-    "noop_with_empty_axes",
-    "select_last_index",
-    "is_causal",
-    "interleaved",
-    "new_axis",
-    "exclusive",
-    "reverse",
-    "largest",
-    "fmod",
-]
+FLAGS = re.compile(
+    "keepdims|trans[AB]|allowzero|ceil_mode|count_include_pad|noop_with_empty_axes|select_last_index|"
+    "is_causal|interleaved|new_axis|exclusive|reverse|largest|fmod"
+)
 ELEMENTS = [TensorProto.DataType.Value(name) for name in ["FLOAT", "DOUBLE", "FLOAT16", "INT32", "INT64"]]
 CAST_TARGETS = [*ELEMENTS, *map(TensorProto.DataType.Value, ["BOOL", "UINT8", "INT8", "INT16", "UINT32"])]
 FACTORS = [0.0, 1.0, -1.0, 0.5, 2.0, 3.0, 6.0, 0.3, -1.7]
@@ -105,11 +93,11 @@ def change_attribute(draft: Draft, dice: Dice) -> None:
     given = {a.name: a for a in node.attribute if not a.ref_attr_name}
     need(known)
     name = dice.pick(*sorted(given if given and dice.chance(0.6) else known))
-    kind = int(known[name].type)
+    kind = int(known[name].type)  # type: ignore[call-overload]
     value: Any
     if name in given and dice.chance(0.15):
         value = None
-    elif name in FLAGS:
+    elif FLAGS.fullmatch(name):
         value = 1 - given.get(name, known[name].default_value).i
     elif name == "to":
         value = dice.pick(*CAST_TARGETS)

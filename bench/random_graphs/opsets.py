@@ -1,4 +1,4 @@
-"""Writes parameters as attributes or inputs, as an opset has them. The graph stays valid, but may change meaning."""
+"""Writes parameters as attributes or inputs, as an opset has them. The graph may change its meaning."""
 
 from __future__ import annotations
 

@@ -1,11 +1,12 @@
 """Tells rounding from error in onnxruntime, by measuring what rounding does to the original.
 
 It shares no code with `onnxhone verify`. The original runs many times with the operands and results of its
-arithmetic moved by an ulp or two. That shows cancellation, and steps such as Floor or ArgMax that may fall either way.
+arithmetic moved by an ulp or two. That shows cancellation, and steps such as Floor that may fall either way.
 """
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -25,48 +26,12 @@ PITCH = "noise.pitch"
 # A difference is rounding up to this many ulps of the tensor's largest element, plus as many times the noise.
 MARGIN = 4
 FLOATS = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
-# The operators that round, by how their names start or end.
-ARITHMETIC = (
-    *(
-        "Add",
-        "Sub",
-        "Mul",
-        "Div",
-        "Sum",
-        "Mean",
-        "Pow",
-        "Sqrt",
-        "Reciprocal",
-        "Exp",
-        "Log",
-        "Erf",
-        "Sin",
-        "Cos",
-    ),
-    *(
-        "Tan",
-        "Asin",
-        "Acos",
-        "Atan",
-        "Sigmoid",
-        "Soft",
-        "Softmax",
-        "elu",
-        "Elu",
-        "Mish",
-        "Swish",
-        "Gemm",
-        "Conv",
-    ),
-    *("Einsum", "Det", "AveragePool", "LpPool", "ReduceL", "ReduceProd", "ReduceSum", "Normalization", "LRN"),
-    *("Attention", "RotaryEmbedding", "Resize", "LSTM", "GRU", "RNN", "DequantizeLinear"),
+# The operators that round, by parts of their names.
+ARITHMETIC = re.compile(
+    "Add|Sub|Mul|Div|Sum|Mean|Pow|Sqrt|Reciprocal|Exp$|Log|Erf|Sin|Cos|Tan|Asin|Acos|Atan|Sigmoid|Soft|"
+    "Elu|[CGS]elu|LeakyRelu|PRelu|Mish|Swish|Gemm|Conv|Einsum|Det|AveragePool|LpPool|ReduceL|ReduceProd|"
+    "Normalization|LRN|Attention|RotaryEmbedding|Resize|LSTM|GRU|RNN|DequantizeLinear"
 )
-
-
-def rounds(op: str) -> bool:
-    return op not in ("Expand", "Relu", "ThresholdedRelu") and (
-        op.startswith(ARITHMETIC) or op.endswith(ARITHMETIC)
-    )
 
 
 def jitter(source: str, target: str, element: int) -> list[onnx.NodeProto]:
@@ -74,11 +39,11 @@ def jitter(source: str, target: str, element: int) -> list[onnx.NodeProto]:
 
     The sine scatters like a random number. onnxruntime lacks the random operators in newer opsets.
     """
-    nodes = []
+    nodes: list[onnx.NodeProto] = []
 
     def add(op: str, *inputs: str, **attributes: Any) -> str:
         nodes.append(helper.make_node(op, inputs, [f"{target}.{len(nodes)}"], **attributes))
-        return nodes[-1].output[0]
+        return str(nodes[-1].output[0])
 
     def constant(number: float, element: int = TensorProto.FLOAT) -> str:
         return add("Constant", value=helper.make_tensor("", element, [], [number]))
@@ -100,7 +65,7 @@ def with_noise(original: onnx.ModelProto) -> onnx.ModelProto:
     for graph in reversed(graphs):
         nodes = []
         for node in graph.node:
-            if not rounds(node.op_type) or elements.get(result := node.output[0]) not in FLOATS:
+            if not ARITHMETIC.search(node.op_type) or elements.get(result := node.output[0]) not in FLOATS:
                 nodes.append(node)
                 continue
             # An exponent or a scale is a parameter, which nothing rounds.
@@ -147,7 +112,7 @@ def difference(
         distance = gap(want, got)
         if not distance.any():
             continue
-        allowed = noise[index] if noise else 0
+        allowed = noise[index] if noise else np.zeros(())
         if want.dtype.kind == "f":
             largest = float(np.abs(want[np.isfinite(want)]).max(initial=0))
             limits = np.finfo(want.dtype)

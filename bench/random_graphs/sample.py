@@ -39,7 +39,7 @@ def symbols_of(graph: onnx.GraphProto) -> list[str]:
 
 
 def feeds_for(draft: Draft, sizes: Sizes, number: int) -> oracle.Feeds:
-    """An input's elements depend only on its name and shape, so that they outlast the shrinking of the graph."""
+    """An input's elements depend only on its name and shape, so that shrinking the graph keeps them."""
     stored = {tensor.name: tensor for tensor in draft.graph.initializer}
     feeds = {}
     for value in draft.graph.input:

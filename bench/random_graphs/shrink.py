@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import onnx
 from onnx import helper
@@ -41,6 +42,10 @@ def with_later_inputs(draft: Draft) -> Iterator[Draft]:
             yield smaller
 
 
+def replaced(old: str, new: str, name: str) -> str:
+    return new if name == old else name
+
+
 def with_a_node_bypassed(draft: Draft) -> Iterator[Draft]:
     for scope, graph in enumerate(protos.all_graphs(draft.model)):
         for position, node in enumerate(graph.node):
@@ -48,9 +53,8 @@ def with_a_node_bypassed(draft: Draft) -> Iterator[Draft]:
                 smaller = draft.copy()
                 inner = protos.all_graphs(smaller.model)[scope]
                 del inner.node[position]
-                new_names = {node.output[0]: operand}
-                protos.rename(inner, lambda name, names=new_names: names.get(name, name))  # type: ignore[misc]
-                smaller.outputs = [new_names.get(name, name) for name in smaller.outputs]
+                protos.rename(inner, partial(replaced, node.output[0], operand))
+                smaller.outputs = [replaced(node.output[0], operand, name) for name in smaller.outputs]
                 yield smaller
 
 

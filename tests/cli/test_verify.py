@@ -70,3 +70,16 @@ def test_a_size_that_must_divide_stays_small(onnxhone):
     g (float[4,S,4,4,M] x) => (float[?,12,4] y) <int64[3] shape = {-1, 12, 4}> { y = Reshape(x, shape) }""")
     trials = onnxhone.report("verify", "model.onnx", "model.onnx")["trials"]
     assert max(int(size) for trial in trials for size in re.findall(r"\d+(?=[],])", trial["inputs"])) < 20
+
+
+@pytest.mark.parametrize(("steps", "verdict"), [(1, "equal"), (9, "different")])
+def test_an_ulp_of_float16_ends_at_the_subnormal_numbers(onnxhone, steps, verdict):
+    """The literals are bits, so they count in steps of the least number."""
+    for name, shift in (("a.onnx", 0), ("b.onnx", steps)):
+        onnxhone.save(
+            f"""g (float16[40] x) => (float16[40] y) <float16 tiny = {{100}}, float16 shift = {{{shift}}}> {{
+              whole = Round(x) small = Mul(whole, tiny) y = Add(small, shift) }}""",
+            name,
+        )
+    report = onnxhone.report("verify", "a.onnx", "b.onnx", "--range", "x=1:5", status=int(verdict != "equal"))
+    assert report["verdict"] == verdict
