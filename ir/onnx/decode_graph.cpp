@@ -10,9 +10,17 @@ namespace {
 template <class Message>
 using Repeated = google::protobuf::RepeatedPtrField<Message>;
 
+// Of several imports of one domain the highest counts, but onnxruntime takes the last. So all get the
+// highest.
 std::shared_ptr<Opsets> decode_opsets(const Repeated<onnx::OperatorSetIdProto>& protos) {
+  std::map<std::string_view, int64_t> highest;
+  for (const auto& proto : protos) {
+    int64_t& version = highest[canonical_domain(proto.domain())];
+    version = std::max(version, proto.version());
+  }
   std::vector<Opsets::Import> imports;
-  for (const auto& proto : protos) imports.push_back({proto.domain(), proto.version()});
+  for (const auto& proto : protos)
+    imports.push_back({proto.domain(), highest[canonical_domain(proto.domain())]});
   return std::make_shared<Opsets>(std::move(imports));
 }
 

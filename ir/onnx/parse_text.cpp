@@ -10,12 +10,16 @@ namespace {
 
 // A graph opens two brackets, for its nodes and for their attributes. The rest is room for types.
 constexpr int max_bracket_depth = 4 * max_graph_depth;
+// Only types nest in round brackets. Each takes two messages, and protobuf reads no more than 100 deep.
+constexpr int max_type_depth = 32;
 
 // The parser calls itself for each bracket, with no limit.
 void require_shallow(std::string_view text) {
-  int depth = 0;
+  int depth = 0, type_depth = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
+    type_depth = std::max(type_depth + (letter == '(') - (letter == ')'), 0);
+    require(type_depth <= max_type_depth, "its types are nested more than ", max_type_depth, " deep");
     if (letter == '#') {
       i = std::min(text.find('\n', i), text.size());
     } else if (letter == '"') {

@@ -112,7 +112,10 @@ MODELS = {
     "output with no shape": small(signature="(float[N,24] x) => (float[] y)"),
     "output with no type": small(signature="(float[N,24] x) => (y)"),
     "later IR version": with_ir_version(99),
-    "opset twice": small("b = MatMul(x, w) y = Relu(b)", opsets='"" : 18, "ai.onnx" : 13, "" : 14'),
+    "opset twice": small(
+        "b = MatMul(x, w) r = Relu(b) y = ReduceMax<noop_with_empty_axes = 1>(r)",
+        opsets='"" : 18, "ai.onnx" : 13, "" : 14',
+    ),
     "sparse": sparse(),
     "hidden names": small(HIDDEN),
     "references": small("b = MatMul(x, w) y = f.Outer(b)", opsets='"" : 18, "f" : 1', functions=FUNCTIONS),

@@ -1,4 +1,4 @@
-"""Protobuf allows many encodings of one message. Each must give what its own parser's plain encoding gives."""
+"""Protobuf allows many encodings of one message. Each must give what the plain one gives."""
 
 import struct
 from pathlib import Path

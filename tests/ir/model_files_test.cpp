@@ -129,6 +129,8 @@ TEST_CASE("nesting is limited before it can exhaust the stack") {
   CHECK(loading(text_of(header, " g (", join(Strings(100'000, "seq("), "")), "m.onnxtxt") == error("nested"));
   CHECK(loading_text(text_of("# ", std::string(500, '('), "\n[\"", std::string(500, '{'),
                              "\"] y = Abs(x)")) == "success");
+  const std::string deep_type = join(Strings(60, "seq("), "") + "float" + std::string(60, ')');
+  CHECK(loading_text("y = Abs(x)", deep_type + " s") == error("types are nested more than 32 deep"));
   WireMessage graph;
   for (int depth = 0; depth < 1000; ++depth) {
     // AttributeProto.g, NodeProto.attribute and GraphProto.node.
