@@ -18,7 +18,8 @@ from . import opsets, protos
 from .draft import Draft, Misfit, Value, need
 
 FOLDER = Path(__file__).parents[2] / "tests" / "optimizer"
-RANDOM = ("Random", "Bernoulli", "Multinomial", "Dropout")
+# The random operators, and those that take no data.
+LEFT_OUT = ("Random", "Bernoulli", "Multinomial", "Dropout", "Blackman", "Hamming", "Hann", "MelWeight")
 
 
 def forget_types(draft: Draft) -> None:
@@ -69,7 +70,7 @@ def draw_operator(dice: Dice) -> Draft:
     draw = make_draw(op, dice.between(0, 10**6), 0)
     need(draw.opset >= 7 and not draw.with_special and 0 in draw.operands)
     need(
-        not op.startswith(RANDOM)
+        not op.startswith(LEFT_OUT)
         and all(o.is_tensor() and o.dtype.kind in "biuf" for o in draw.operands.values())
     )
     model = models.build([draw], lambda operand: operand is not draw.operands[0])[0]

@@ -16,12 +16,12 @@ namespace {
 // once another has its first elements.
 class ConstantIndex {
  public:
-  // Null if the constant is the first of its kind, and from then on.
+  // Null if the constant is the first of its kind. One in a body may yet get a twin in a graph around it.
   const Value* twin_of(const Value& constant) {
-    if (listed_.contains(&constant)) return nullptr;
+    if (listed_.contains(&constant) && !constant.graph().owner()) return nullptr;
     const Tensor& tensor = *constant.constant();
-    const auto [first, is_new] = first_of_form_.try_emplace({tensor.type(), tensor.shape()}, &constant);
-    if (!is_new) {
+    const auto first = first_of_form_.try_emplace({tensor.type(), tensor.shape()}, &constant).first;
+    if (first->second != &constant) {
       const Value* unread = std::exchange(first->second, nullptr);
       if (unread && unread->constant()) find_or_add(*unread);
       if (const Value* twin = find_or_add(constant)) return twin;
