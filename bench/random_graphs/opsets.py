@@ -53,10 +53,11 @@ def respell(draft: Draft) -> None:
         if move := MOVES.get(node.op_type):
             since, names = move
             (to_inputs if opset >= since else to_attributes)(draft, node, names)
+    # The checker lets these faults pass where it cannot infer the rank.
+    for node in protos.all_nodes(draft.model):
         if node.op_type in ("Squeeze", "Unsqueeze") and opset < 11:
             need(all(axis >= 0 for attribute in node.attribute for axis in attribute.ints))
         if node.op_type == "Split":
-            # The checker does not miss it where it cannot infer the rank.
             protos.assign(node.attribute, (a for a in node.attribute if a.name != "num_outputs"))
             if opset >= 18 and not any(node.input[1:]):
                 node.attribute.append(helper.make_attribute("num_outputs", len(node.output)))

@@ -112,9 +112,10 @@ Outcome join_attention_heads(const Node& attention, Patch& patch) {
       return i == 0 ? no_match : declined("the keys or values do not come with their heads joined");
     parts[i] = *columns;
   }
-  // Up to opset 24 onnxruntime refuses empty operands of either rank.
+  // onnxruntime's kernel refuses empty operands of either rank. Where it has none, it takes those of rank 4.
+  const bool has_kernel = patch.opset() <= 24 && attention.input(0).element_type() != ElementType::float64;
   const auto may_be_empty = [&](int i) { return !below(0, product(*attention.input(i).shape())); };
-  if (patch.opset() > 24 && (may_be_empty(0) || may_be_empty(1)))
+  if (!has_kernel && (may_be_empty(0) || may_be_empty(1)))
     return declined("the batch or a sequence may be empty, which onnxruntime refuses with joined heads");
   const auto& [q, k, v] = parts;
   Values inputs = attention.inputs();
