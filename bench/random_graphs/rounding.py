@@ -26,6 +26,8 @@ PITCH = "noise.pitch"
 # A difference is rounding up to this many ulps of the tensor's largest element, plus as many times the noise.
 MARGIN = 4
 FLOATS = (TensorProto.FLOAT16, TensorProto.FLOAT, TensorProto.DOUBLE)
+# For these, onnxruntime has float32 constants or statistics even in float64, as the differential test lists.
+NEVER_DOUBLE = ("Attention", "Gelu", "GroupNormalization", "HardSwish")
 # The operators that round, by parts of their names.
 ARITHMETIC = re.compile(
     "Add|Sub|Mul|Div|Sum|Mean|Pow|Sqrt|Reciprocal|Exp$|Log|Erf|Sin|Cos|Tan|Asin|Acos|Atan|Sigmoid|Soft|"
@@ -34,7 +36,7 @@ ARITHMETIC = re.compile(
 )
 
 
-def jitter(source: str, target: str, element: int) -> list[onnx.NodeProto]:
+def jitter(source: str, target: str, element: int, op: str) -> list[onnx.NodeProto]:
     """target = source * (1 + 2 ulps * sin(pitch * (phase + atan(source)))).
 
     The sine scatters like a random number. onnxruntime lacks the random operators in newer opsets.
@@ -50,7 +52,8 @@ def jitter(source: str, target: str, element: int) -> list[onnx.NodeProto]:
 
     phase = constant(2 + zlib.crc32(target.encode()) / 2**32)
     angle = add("Mul", PITCH, add("Add", phase, add("Atan", add("Cast", source, to=TensorProto.FLOAT))))
-    reach = constant(2 * float(np.finfo(helper.tensor_dtype_to_np_dtype(element)).eps))
+    precision = TensorProto.FLOAT if element == TensorProto.DOUBLE and op in NEVER_DOUBLE else element
+    reach = constant(2 * float(np.finfo(helper.tensor_dtype_to_np_dtype(precision)).eps))
     factor = add("Add", constant(1, element), add("Cast", add("Mul", reach, add("Sin", angle)), to=element))
     return [*nodes, helper.make_node("Mul", [source, factor], [target])]
 
@@ -72,9 +75,9 @@ def with_noise(original: onnx.ModelProto) -> onnx.ModelProto:
             for index, name in enumerate(node.input[: 1 if node.op_type in ("Pow", "Resize") else None]):
                 if elements.get(name) in FLOATS:
                     node.input[index] = f"{result}.operand{index}"
-                    nodes += jitter(name, node.input[index], elements[name])
+                    nodes += jitter(name, node.input[index], elements[name], node.op_type)
             node.output[0] = f"{result}.exact"
-            nodes += [node, *jitter(node.output[0], result, elements[result])]
+            nodes += [node, *jitter(node.output[0], result, elements[result], node.op_type)]
         protos.assign(graph.node, nodes)
     model.graph.input.append(helper.make_tensor_value_info(PITCH, TensorProto.FLOAT, []))
     return model
