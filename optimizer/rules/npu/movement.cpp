@@ -28,7 +28,8 @@ bool is_positive_for_full_inputs(const Dim& size, const Model& model) {
     const auto has_it = [&](const Value* input) {
       return input->shape() && std::ranges::count(*input->shape(), symbol) > 0;
     };
-    return std::ranges::any_of(model.graph->inputs(), has_it) ? symbol + 1 : symbol;
+    // A symbol that is shown to be positive must not be raised once more.
+    return !below(0, symbol) && std::ranges::any_of(model.graph->inputs(), has_it) ? symbol + 1 : symbol;
   }));
 }
 
