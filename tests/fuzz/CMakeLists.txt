@@ -1,0 +1,12 @@
+# A program for each file in targets/. With ONNXHONE_FUZZ it is a fuzzer; else it replays the files that it is given.
+add_library(onnxhone_fuzz_support OBJECT target.cpp $<$<NOT:$<BOOL:${ONNXHONE_FUZZ}>>:replay.cpp>)
+target_link_libraries(onnxhone_fuzz_support PUBLIC onnxhone_options)
+target_link_options(onnxhone_fuzz_support INTERFACE $<$<BOOL:${ONNXHONE_FUZZ}>:-fsanitize=fuzzer>)
+
+file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE onnxhone_fuzz_support onnxhone_ir)
+endforeach()
+target_link_libraries(fuzz_flow PRIVATE onnxhone_api)
