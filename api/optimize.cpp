@@ -67,6 +67,12 @@ void describe(const OptimizerResult& result, const OptimizeOptions& options, Opt
                 ", which a caller may override. If none does, --freeze-initializers would do more."));
   }
   if (!result.converged) report.notes.emplace_back("The rules did not settle, so a second run may do more.");
+  if (result.ran_out_of_work)
+    report.notes.emplace_back(
+        "The folds reached the limit on their work in all, so a second run may do more.");
+  if (result.ran_out_of_growth)
+    report.notes.emplace_back(
+        "The rewrites reached the limit on growth in all. A larger --max-growth would do more.");
 }
 
 onnxhone::VerifyOptions verify_options(InputSpec inputs, const OptimizeOptions& options) {
@@ -76,6 +82,7 @@ onnxhone::VerifyOptions verify_options(InputSpec inputs, const OptimizeOptions& 
   onnxhone::VerifyOptions settings{.inputs = std::move(inputs),
                                    .threads = options.threads,
                                    .layers = options.layers,
+                                   .limits = options.limits,
                                    .progress = progress};
   const Profile& profile = profile_named(options.profile);
   settings.assumes_tame_values = profile.assumes_tame_values;

@@ -30,6 +30,8 @@ struct OptimizeOptions : CommonOptions {
   bool require_verified = false;
   // If set, the values within the graphs are compared too. Its `aliases` come from the rewrites.
   std::optional<LayerOptions> layers;
+  // For each run of the verification.
+  RunLimits limits = default_verify_limits;
   // If the result is different, find the faulty rewrites and do without them.
   bool repair = true;
 };

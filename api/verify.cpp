@@ -40,6 +40,7 @@ Verification run_verifier(const Model& original, const InputSpec& inputs, const 
                                    .rtol = options.rtol,
                                    .atol = options.atol,
                                    .layers = options.layers,
+                                   .limits = options.limits,
                                    .progress = options.progress};
   std::optional<Dump> dump;
   if (!options.dump_folder.empty())

@@ -14,6 +14,8 @@ struct VerifyOptions : CommonOptions {
   // Where to write both sides of each layer, if anywhere. It implies `layers`.
   std::string dump_folder;
   DumpFormat dump_format = DumpFormat::npy;
+  // For each run.
+  RunLimits limits = default_verify_limits;
 };
 
 // The inputs are those of `original`.

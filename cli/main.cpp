@@ -1,6 +1,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 
 #include "cli/console.h"
@@ -23,6 +24,21 @@ ExitStatus execute(int argc, const char* const* argv) {
   Console console(invocation.json_path, invocation.command->paths());
   return invocation.command->execute(console);
 }
+
+// OpenMP calls exit(1) if it cannot start a thread, and that status would mean `different`.
+class ExitGuard {
+ public:
+  ~ExitGuard() {
+    if (is_released_) return;
+    std::fputs("error: the system refused a thread. Try fewer --threads.\n", stderr);
+    std::_Exit(static_cast<int>(ExitStatus::bad_input));
+  }
+
+  void release() { is_released_ = true; }
+
+ private:
+  bool is_released_ = false;
+};
 
 ExitStatus execute_or_explain(int argc, const char* const* argv) {
   try {
@@ -48,5 +64,8 @@ int main(int argc, char** argv) {
   onnxhone::cli::explain_lost_pages();
   // A write past `ulimit -f` then fails like any other. Unlike SIG_IGN, a handler does not pass to commands.
   std::signal(SIGXFSZ, [](int) {});
-  return static_cast<int>(onnxhone::cli::execute_or_explain(argc, argv));
+  static onnxhone::cli::ExitGuard guard;
+  const onnxhone::cli::ExitStatus status = onnxhone::cli::execute_or_explain(argc, argv);
+  guard.release();
+  return static_cast<int>(status);
 }

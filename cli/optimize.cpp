@@ -7,6 +7,7 @@
 #include "cli/format.h"
 #include "cli/html_file.h"
 #include "cli/layers.h"
+#include "cli/limits.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 #include "cli/verdict.h"
@@ -92,6 +93,7 @@ class Optimize : public Command {
                   options_.require_verified),
              {"--layers", "", "Verify the values within the graphs too", set_layers},
              html_.option(),
+             limits_option(options_.limits),
              flag("--no-repair", "Do not search for the rewrite that makes the result different",
                   options_.repair, false),
              {"--opset", "N", "Raise the opset to N first, so that more fusions apply", set_opset},

@@ -6,6 +6,7 @@
 #include "cli/format.h"
 #include "cli/html_file.h"
 #include "cli/layers.h"
+#include "cli/limits.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
 #include "ir/load.h"
@@ -42,26 +43,26 @@ std::string output_table(const Verification& verification) {
 class Verify : public Command {
  public:
   Usage usage() override {
-    return {
-        "verify", "Say whether two models, or a model and a recorded run, agree", epilogue,
-        with_common_options(
-            {required_path("A", "The original model", original_),
-             {"B", "PATH", "The model to hold against it", store_path(candidate_)},
-             {"--against", "RECORDED",
-              "In place of B: an .npz file or a test-data folder with A's values from another runtime",
-              store_path(recording_)},
-             {"--layers", "", "Compare the values within the graphs too, and name the first wrong layer",
-              [this](const std::string&) { compare_layers(); }},
-             html_.option(),
-             {"--dump", "DIR", "Write both sides of each layer to this folder; implies --layers",
-              store_path(options_.dump_folder)},
-             {"--dump-format", "npy|text", "How to write them (npy)",
-              [this](const std::string& text) { set_dump_format(text); }},
-             tolerance("--rtol",
-                       "Demand |B - A| <= atol + rtol * |A|, in place of the measured rounding error",
-                       options_.rtol),
-             tolerance("--atol", "See --rtol. If one of the two is given, the other is 0", options_.atol)},
-            options_)};
+    return {"verify", "Say whether two models, or a model and a recorded run, agree", epilogue,
+            with_common_options(
+                {required_path("A", "The original model", original_),
+                 {"B", "PATH", "The model to hold against it", store_path(candidate_)},
+                 {"--against", "RECORDED",
+                  "In place of B: an .npz file or a test-data folder with A's values from another runtime",
+                  store_path(recording_)},
+                 {"--layers", "", "Compare the values within the graphs too, and name the first wrong layer",
+                  [this](const std::string&) { compare_layers(); }},
+                 html_.option(),
+                 {"--dump", "DIR", "Write both sides of each layer to this folder; implies --layers",
+                  store_path(options_.dump_folder)},
+                 {"--dump-format", "npy|text", "How to write them (npy)",
+                  [this](const std::string& text) { set_dump_format(text); }},
+                 tolerance("--rtol",
+                           "Demand |B - A| <= atol + rtol * |A|, in place of the measured rounding error",
+                           options_.rtol),
+                 tolerance("--atol", "See --rtol. If one of the two is given, the other is 0", options_.atol),
+                 limits_option(options_.limits)},
+                options_)};
   }
 
   std::vector<std::string> paths() const override {

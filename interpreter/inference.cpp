@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "interpreter/call_sizes.h"
 #include "interpreter/semantics.h"
 #include "ir/convert.h"
 #include "ir/override.h"
@@ -64,6 +65,7 @@ Type trusted_part(Type declared) {
 Inference::Inference(Model& model) : model_(model), evaluator_(model, small_work, 1) {}
 
 void Inference::infer_model() {
+  check_size_of_calls(model_);
   conflicts_.clear();
   Graph& graph = *model_.graph;
   for (const Value* input : graph.inputs()) {

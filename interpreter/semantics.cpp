@@ -1,10 +1,9 @@
 #include "interpreter/semantics.h"
 
-#include <cmath>
-#include <map>
 #include <ranges>
 #include <set>
 
+#include "interpreter/call_sizes.h"
 #include "ir/clone.h"
 #include "ir/traversal.h"
 #include "kernels/registry.h"
@@ -46,33 +45,6 @@ void check_not_recursive(const Model& model, const Function& function) {
   require(!entered.contains(&function), "the function ", quote(function.name), " calls itself");
 }
 
-// Counts the nodes of functions, as they are stored and with all calls spelled out.
-class ExpansionCounter {
- public:
-  explicit ExpansionCounter(const Model& model) : model_(model) {}
-
-  // In floating point, which does not wrap. Recursion counts for nothing here: `expand` refuses it.
-  double expanded(const Function& function, int depth) {
-    if (depth == max_call_depth) return HUGE_VAL;
-    const auto [entry, is_new] = sizes_.try_emplace(&function, 0);
-    if (!is_new) return entry->second;
-    double size = 0;
-    for_each_node(*function.body, [&](const Node& node) {
-      const Function* callee = model_.function_for(node);
-      size += callee ? expanded(*callee, depth + 1) : 1;
-      ++stored_;
-    });
-    return entry->second = size;
-  }
-
-  double stored() const { return stored_; }
-
- private:
-  const Model& model_;
-  std::map<const Function*, double> sizes_;
-  double stored_ = 0;
-};
-
 }  // namespace
 
 void UnlinkAndDelete::operator()(Graph* graph) const {
@@ -93,9 +65,9 @@ Expansion expand(const Model& model, const Node& node, std::span<const Type> inp
 
 bool expands_too_far(const Model& model, const Node& call) {
   constexpr double most_added_nodes = 100'000;
-  ExpansionCounter counter(model);
-  const double expanded = counter.expanded(*model.function_for(call), 0);
-  return expanded - counter.stored() > most_added_nodes;
+  CallSizes sizes(model);
+  const double spelled_out = sizes.spelled_out(*model.function_for(call));
+  return spelled_out - sizes.stored() > most_added_nodes;
 }
 
 bool is_deterministic(const Model& model, const Node& node) {

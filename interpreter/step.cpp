@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "interpreter/body_types.h"
+#include "interpreter/meter.h"
 #include "interpreter/plan.h"
 #include "ir/convert.h"
 #include "ir/hash.h"
+#include "ir/limits.h"
 #include "ir/override.h"
 #include "ir/traversal.h"
 #include "kernels/registry.h"
@@ -14,10 +16,19 @@
 namespace onnxhone {
 namespace {
 
-void charge(int64_t& spent, int64_t amount, int64_t limit, std::string_view unit) {
-  if (amount > limit - spent) throw TooCostly(text_of("the run would pass the limit of ", limit, " ", unit));
-  spent += amount;
+void charge_work(Engine& engine, int64_t multiply_adds) {
+  const int64_t limit = engine.options.limits.multiply_adds;
+  if (multiply_adds > limit - engine.multiply_adds) refuse_work(limit);
+  engine.multiply_adds += multiply_adds;
 }
+
+void charge_body_run(Engine& engine) {
+  const int64_t limit = engine.options.limits.body_runs;
+  if (engine.body_runs++ >= limit)
+    throw TooCostly(text_of("the run would pass the limit of ", limit, " loop trips and calls"));
+}
+
+bool limits_work(const Engine& engine) { return engine.options.limits.multiply_adds < INT64_MAX; }
 
 // An empty sequence has no tensor to take its type from, so a kernel may give it the type in the model.
 void retype_if_empty(const Engine& engine, Datum& result) {
@@ -63,7 +74,9 @@ void Step::run(std::span<Datum> operands, std::span<Datum> results, Tail* tail) 
     in_context([&] { return to_text(node_); },
                [&] { operator_ && operator_->kernel ? run_kernel(results) : run_expansion(results); });
   } catch (const std::bad_alloc&) {
-    throw TooCostly(text_of(node_, ": there is not enough memory"));
+    throw OutOfMemory(text_of(node_, ": there is not enough memory"));
+  } catch (const std::length_error&) {
+    throw OutOfMemory(text_of(node_, ": there is not enough memory"));
   }
   if (engine_.observer) engine_.observer->after(node_, results);
 }
@@ -77,8 +90,9 @@ void Step::run_kernel(std::span<Datum> results) {
       if (node_.has_output(i)) call.output(i);
     }
   } else {
-    charge(engine_.multiply_adds, signature_.multiply_adds, engine_.options.limits.multiply_adds,
-           "multiply-adds");
+    charge_work(engine_, signature_.multiply_adds);
+    if (typed && limits_work(engine_))
+      charge_work(engine_, work_on_strings(node_, operands_, signature_.kernel_results));
     for (int i = 0; i < node_.input_count(); ++i) prepare_input(i);
     operator_->kernel(call);
   }
@@ -131,11 +145,12 @@ std::vector<Datum> Step::run_body(const Graph& body, std::vector<Datum> inputs) 
 }
 
 std::vector<Type> Step::infer_body(const Graph& body, std::span<const Type> inputs) {
+  if (limits_work(engine_)) for_each_node(body, [&](const Node&) { charge_work(engine_, work_per_node); });
   return body_types(engine_, body, inputs, captures_, operands_.subspan(node_.input_count()));
 }
 
 std::vector<Datum> Step::run_plan(Plan& plan, std::vector<Datum> inputs) {
-  charge(engine_.body_runs, 1, engine_.options.limits.body_runs, "loop trips and calls");
+  charge_body_run(engine_);
   const auto captured = [&](const Value& value) -> const Datum& {
     return operands_[node_.input_count() + (std::ranges::find(captures_, &value) - captures_.begin())];
   };
@@ -168,14 +183,14 @@ Step::Signature Step::find_signature() const {
   }
   ShapeCall call(node_, inputs);
   if (operator_->shape) operator_->shape(call);
+  if (operator_->multiply_adds)
+    signature.multiply_adds = operator_->multiply_adds(call).constant().value_or(0);
   signature.reusable = true;
   for (int i = 0; i < node_.input_count(); ++i) {
     signature.reusable &= fixed_[i] || !call.has_read(i);
     signature.reads_elements |= call.has_read(i);
   }
   signature.reusable &= !(signature.reads_elements && engine_.watches_values());
-  if (operator_->multiply_adds)
-    signature.multiply_adds = operator_->multiply_adds(call).constant().value_or(0);
 
   signature.kernel_results = call.take_outputs();
   signature.all_empty = true;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ir/error.h"
+#include "ir/limits.h"
 
 namespace onnxhone {
 
@@ -50,6 +50,7 @@ int64_t resolve_axis(int64_t axis, int64_t rank) {
 }
 
 Ints resolve_axes(std::span<const int64_t> axes, int64_t rank) {
+  check_rank(rank);
   Ints resolved;
   resolved.reserve(axes.size());
   for (const int64_t given : axes) {

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "ir/hash.h"
+#include "ir/limits.h"
 
 namespace onnxhone {
 namespace {
@@ -44,6 +45,7 @@ Tensor::Tensor(ElementType type, Shape shape, const void* data, Owner owner)
       data_(static_cast<std::byte*>(const_cast<void*>(data))),
       owner_(std::move(owner)) {
   require(type != ElementType::undefined, "a tensor has no element type");
+  check_rank(rank());
 }
 
 Tensor Tensor::zeros(ElementType type, Shape shape) {

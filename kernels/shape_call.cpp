@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "ir/convert.h"
+#include "ir/limits.h"
 #include "ir/signature.h"
 
 namespace onnxhone {
@@ -93,6 +94,7 @@ std::vector<Fact> ShapeCall::infer_body(std::string_view attribute, std::vector<
 }
 
 void ShapeCall::set_shape(int index, std::optional<Dims> shape) {
+  if (shape) check_rank(std::ssize(*shape));
   if (index < std::ssize(outputs_)) outputs_[index] = Type::tensor(outputs_[index].element, std::move(shape));
 }
 
@@ -101,6 +103,7 @@ void ShapeCall::set_element_type(int index, ElementType type) {
 }
 
 void ShapeCall::set_type(int index, Type type) {
+  if (type.shape) check_rank(std::ssize(*type.shape));
   if (index < std::ssize(outputs_)) outputs_[index] = std::move(type);
 }
 

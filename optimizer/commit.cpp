@@ -228,15 +228,16 @@ void Commit::find_dying() {
   require(added - std::ssize(dying_nodes_) <= patch_.most_added_nodes_, "it would not leave fewer nodes");
 }
 
-void Commit::check_growth() const {
+void Commit::check_growth() {
   int64_t growth = 0;
   for (const Value* constant : kept_constants_) growth = checked_add(growth, file_bytes(*constant));
-  if (growth <= max_growth_) return;
   for (const Value* constant : dying_constants_) growth -= file_bytes(*constant);
   for (const Node* node : dying_nodes_) {
     if (node->is(Op::Constant) && !node->attribute("sparse_value")) growth -= file_bytes(node->output());
   }
   require(growth <= max_growth_, "it would grow the file by ", growth, " bytes, more than --max-growth");
+  workspace_.folds.check_growth(growth, max_growth_);
+  growth_ = growth;
 }
 
 void Commit::fold() {
@@ -254,7 +255,7 @@ void Commit::fold() {
                          : operand->constant() ? *operand->constant()
                                                : results.at(operand));
     }
-    std::vector<Datum> computed = workspace_.evaluator.evaluate(*node, std::move(operands));
+    std::vector<Datum> computed = workspace_.folds.evaluate(*node, std::move(operands));
     for (const Value* input : node->inputs()) {
       if (input && input->constant()) release_pages(*input->constant());
     }
@@ -342,6 +343,7 @@ void Commit::substitute(const Patch::Replacement& replacement, Changes& changes)
 }
 
 Changes Commit::apply() {
+  workspace_.folds.add_growth(growth_);
   name_inlined_values();
   name_new_values();
   std::unordered_map<const Value*, const Value*> initializers;

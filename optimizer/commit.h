@@ -38,7 +38,7 @@ class Commit {
   void find_needed_nodes();
   void check_validity(const Node& node) const;
   void find_dying();
-  void check_growth() const;
+  void check_growth();
   void fold();
 
   void name_inlined_values();
@@ -49,6 +49,8 @@ class Commit {
   Workspace& workspace_;
   Graph& graph_;
   const int64_t max_growth_;
+  // Of the file, in bytes.
+  int64_t growth_ = 0;
   // The staged nodes, and whether each folds.
   std::unordered_map<const Node*, bool> staged_;
   std::unordered_set<const Value*> new_constants_;

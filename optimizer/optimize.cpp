@@ -95,6 +95,9 @@ OptimizerResult optimize(Model& model, const OptimizerOptions& options) {
   // Lowering takes patterns apart, so it waits for those that only a later sweep finds.
   if (result.converged && rewriter.admit_lowering()) lower(rewriter, workspace, result);
 
+  result.ran_out_of_work = workspace.folds.has_refused_work();
+  result.ran_out_of_growth = workspace.folds.has_refused_growth();
+
   graph.sweep();
   remove_uncalled_functions(model);
   store_inferred_types(model);

@@ -64,6 +64,8 @@ struct OptimizerResult {
   int overridable_initializers = 0;
   // False if rules kept undoing each other until the rewriter gave up. The model is right all the same.
   bool converged = true;
+  // Whether a rewrite was left out for the work, or the growth of the file, that all of them take together.
+  bool ran_out_of_work = false, ran_out_of_growth = false;
 };
 
 // Rewrites the model until no rule applies, and leaves it ready to be saved.

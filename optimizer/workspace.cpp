@@ -32,7 +32,7 @@ Workspace::Workspace(Model& target, const OptimizerOptions& chosen)
     : model(target),
       options(chosen),
       inference(target),
-      evaluator(target, fold_limits, chosen.threads),
+      folds(target, chosen.threads),
       names(*target.graph) {}
 
 }  // namespace onnxhone

@@ -5,14 +5,11 @@
 #include <unordered_map>
 
 #include "interpreter/inference.h"
+#include "optimizer/fold_budget.h"
 #include "optimizer/optimize.h"
 #include "optimizer/weight_store.h"
 
 namespace onnxhone {
-
-// What one fold may cost. The memory is for the largest weights; growth is limited apart from this.
-inline constexpr RunLimits fold_limits{
-    .multiply_adds = 10'000'000'000, .body_runs = 10'000, .bytes = int64_t{8} << 30};
 
 // Names for new values that no value of the model has, or has had.
 class NameSupply {
@@ -42,7 +39,7 @@ struct Workspace {
   Model& model;
   const OptimizerOptions& options;
   Inference inference;
-  Evaluator evaluator;
+  FoldBudget folds;
   NameSupply names;
   WeightStore weights;
   std::unordered_map<std::type_index, std::any> memos;

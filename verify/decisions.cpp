@@ -6,13 +6,6 @@
 #include "verify/stand_ins.h"
 
 namespace onnxhone {
-namespace {
-
-// Roughly, in the time of a multiply-add.
-constexpr int64_t work_per_node = 100'000;
-constexpr int64_t work_per_element = 30;
-
-}  // namespace
 
 void DecisionObserver::before(const Node& node, std::span<Datum> inputs) {
   if (const std::string* label = probe_label(node)) probes_[*label].push_back(inputs[0]);
@@ -43,11 +36,6 @@ void Recorder::before(const Node& node, std::span<Datum> inputs) {
 void Recorder::after(const Node& node, std::span<Datum> results) {
   DecisionObserver::after(node, results);
   memo_.after(node, results, runner_.multiply_adds());
-  work_ += work_per_node;
-  for (const Datum& result : results)
-    work_ += result.is_tensor() ? work_per_element * result.tensor().size() : 0;
-  if (work_ > max_work_)
-    throw TooCostly(text_of("the run would take longer than the limit of ", max_work_, " multiply-adds"));
 }
 
 void Recorder::decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) {

@@ -68,14 +68,11 @@ using Branches = std::map<std::string, std::array<bool, 2>>;
 class Recorder final : public DecisionObserver {
  public:
   // `runner` is the interpreter that it watches.
-  Recorder(const Interpreter& runner, Decisions& decisions, Branches& branches, Memo& memo, int64_t max_work)
-      : runner_(runner), decisions_(decisions), branches_(branches), memo_(memo), max_work_(max_work) {}
+  Recorder(const Interpreter& runner, Decisions& decisions, Branches& branches, Memo& memo)
+      : runner_(runner), decisions_(decisions), branches_(branches), memo_(memo) {}
 
   void before(const Node& node, std::span<Datum> inputs) override;
   void after(const Node& node, std::span<Datum> results) override;
-
-  // In the time of a multiply-add.
-  int64_t work() const { return work_ + runner_.multiply_adds(); }
 
  private:
   void decide(const Node& node, std::span<Datum> inputs, std::span<const int> operands) override;
@@ -85,9 +82,6 @@ class Recorder final : public DecisionObserver {
   Decisions& decisions_;
   Branches& branches_;
   Memo& memo_;
-  const int64_t max_work_;
-  // Beside the products.
-  int64_t work_ = 0;
 };
 
 // Watches another run of the original, and makes it decide as the first did.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "interpreter/meter.h"
+#include "verify/limits.h"
 #include "verify/wild_values.h"
 
 namespace onnxhone {
@@ -64,8 +66,8 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
       run();
     } catch (const Error& error) {
       const Finding::Kind kind = Finding::kind_of(error, on_error);
-      finding = {kind,
-                 text_of("the ", model, kind == on_error ? " fails: " : " cannot be run: ", error.what())};
+      finding = {kind, text_of("the ", model,
+                               kind == on_error ? " fails: " : " cannot be run: ", cause_with_remedy(error))};
     }
     return finding.kind == Finding::Kind::agrees;
   };
@@ -126,7 +128,8 @@ Finding Judge::try_draw(const Draw& draw, FunctionRef<void(std::string_view)> an
 
 // Returns the outputs in the original's order.
 std::vector<Datum> Judge::run_candidate(const Draw& draw, Follower& follower) {
-  const std::vector<Datum> outputs = candidate_runner_.run(interface_.candidate_feeds(draw.feeds), &follower);
+  Meter meter(options_.limits.multiply_adds, &follower);
+  const std::vector<Datum> outputs = candidate_runner_.run(interface_.candidate_feeds(draw.feeds), &meter);
   std::vector<Datum> ordered;
   for (const size_t position : interface_.outputs) ordered.push_back(outputs[position]);
   return ordered;

@@ -26,7 +26,7 @@ bool may_be_costly(const Node& node, std::span<const Datum> inputs) {
   // An operator that ONNX does not define may be a function, with another body in each model.
   if (elements < least_elements || !node.schema().is_defined() || !node.bodies().empty()) return false;
   const Operator* op = find_operator(node.schema());
-  return op && !op->is_random && (op->multiply_adds || sorts(node));
+  return op && !op->is_random && op->multiply_adds;
 }
 
 size_t hash_of(const Node& node, std::span<const Datum> inputs) {

@@ -1,5 +1,6 @@
 #include "verify/reference.h"
 
+#include "interpreter/meter.h"
 #include "ir/hash.h"
 #include "verify/comparison.h"
 #include "verify/rounding.h"
@@ -21,14 +22,15 @@ bool is_same_feed(const NamedDatum& a, const NamedDatum& b) {
 void Reference::run(std::span<const NamedDatum> feeds) {
   if (last_.feeds && std::ranges::equal(*last_.feeds, feeds, is_same_feed)) return;
   last_ = {.memo = Memo(keeps_memo_ ? options_.limits.bytes / memo_share : 0)};
-  Recorder recorder(runner_, last_.decisions, last_.branches, last_.memo, options_.limits.multiply_adds);
+  Recorder recorder(runner_, last_.decisions, last_.branches, last_.memo);
+  Meter meter(options_.limits.multiply_adds, &recorder);
   try {
-    last_.outputs = runner_.run(feeds, &recorder);
+    last_.outputs = runner_.run(feeds, &meter);
   } catch (const Error&) {
-    last_.work = recorder.work();
+    last_.work = meter.work() + runner_.multiply_adds();
     throw;
   }
-  last_.work = recorder.work();
+  last_.work = meter.work() + runner_.multiply_adds();
   last_.probes = recorder.probes();
   last_.feeds.emplace(feeds.begin(), feeds.end());
 }

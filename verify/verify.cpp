@@ -1,10 +1,12 @@
 #include "verify/verify.h"
 
 #include <cmath>
+#include <new>
 
 #include "interpreter/semantics.h"
 #include "verify/judge.h"
 #include "verify/layers/search.h"
+#include "verify/limits.h"
 #include "verify/stand_in_layers.h"
 #include "verify/unfusing.h"
 
@@ -88,7 +90,9 @@ class Series {
       draw = generator_.draw();
       finding = try_draw(draw);
     } catch (const Error& error) {
-      finding = {Finding::kind_of(error, Finding::Kind::unsupported), error.what()};
+      finding = {Finding::kind_of(error, Finding::Kind::unsupported), cause_with_remedy(error)};
+    } catch (const std::bad_alloc&) {
+      finding = {Finding::Kind::too_costly, "there is not enough memory"};
     }
     if (finding.kind == Finding::Kind::agrees && !coverage_.add(finding.outputs)) {
       finding = {Finding::Kind::misfit, "the original's outputs are all NaN or empty"};

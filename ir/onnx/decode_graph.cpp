@@ -2,6 +2,7 @@
 
 #include "ir/onnx/decode.h"
 #include "ir/onnx/node_order.h"
+#include "ir/onnx/totals.h"
 #include "ir/signature.h"
 
 namespace onnxhone {
@@ -251,6 +252,7 @@ Function decode_function(onnx::FunctionProto& proto, TensorSources& sources) {
 }
 
 Model decode_model(onnx::ModelProto& proto, TensorSources& sources) {
+  check_totals(proto);
   Model model{.ir_version = proto.ir_version(),
               .graph = std::make_unique<Graph>(decode_opsets(proto.opset_import()))};
   // Opset imports came with IR version 3.

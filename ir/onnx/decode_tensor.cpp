@@ -15,9 +15,6 @@ static_assert(std::endian::native == std::endian::little, "ONNX stores tensors l
 
 using Bytes = std::span<const std::byte>;
 
-// A sparse tensor is held dense in memory.
-constexpr int64_t max_densified_bytes = int64_t{1} << 30;
-
 int64_t stored_size(ElementType type, const Shape& shape) {
   return ceil_div(checked_multiply(element_count(shape), stored_bits(type)), 8);
 }
@@ -172,7 +169,6 @@ Tensor decode_sparse_tensor(onnx::SparseTensorProto proto, TensorSources& source
       proto.has_indices() ? decode_tensor(*proto.mutable_indices(), sources) : Tensor::list(Ints{});
   const Shape shape(proto.dims().begin(), proto.dims().end());
   const std::string what = "the sparse tensor " + quote(proto.values().name());
-  require(memory_size(values.type(), shape) <= max_densified_bytes, what, " has a dense size of over 1 GiB");
 
   // An index is either a position in row-major order or a row of coordinates.
   const Shape space = indices.rank() == 1 ? Shape{element_count(shape)} : shape;

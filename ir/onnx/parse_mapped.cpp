@@ -47,6 +47,15 @@ std::optional<Field> take_field(Bytes& message) {
   return field;
 }
 
+// Whether the bytes, read as a message, hold messages to this depth.
+bool nests(Bytes bytes, int depth) {
+  if (depth == 0) return true;
+  while (const std::optional<Field> field = take_field(bytes)) {
+    if (nests(field->payload, depth - 1)) return true;
+  }
+  return false;
+}
+
 class Parser {
  public:
   explicit Parser(TensorSources& sources) : sources_(sources) {}
@@ -69,8 +78,12 @@ class Parser {
 
  private:
   static bool merge(google::protobuf::MessageLite& message, Bytes bytes) {
-    return bytes.size() <= INT_MAX &&
-           message.MergeFromString({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    if (bytes.size() > INT_MAX) return false;
+    if (message.MergeFromString({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) return true;
+    // Protobuf does not say why it fails.
+    const int limit = CodedInputStream::GetDefaultRecursionLimit();
+    require(!nests(bytes, limit + 1), "its graphs or types are nested more than ", limit, " messages deep");
+    return false;
   }
 
   // These give nothing for a field that protobuf should parse, else whether the field is valid.

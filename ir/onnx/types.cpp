@@ -1,5 +1,6 @@
 #include <onnx/onnx_pb.h>
 
+#include "ir/limits.h"
 #include "ir/onnx/decode.h"
 #include "ir/onnx/encode.h"
 
@@ -42,6 +43,7 @@ Type decode_type(const onnx::TypeProto& proto) {
   if (!proto.has_tensor_type()) return {};
   Type type = Type::tensor(element_type_from_code(proto.tensor_type().elem_type()));
   if (proto.tensor_type().has_shape()) {
+    check_rank(proto.tensor_type().shape().dim_size());
     std::ranges::transform(proto.tensor_type().shape().dim(), std::back_inserter(type.shape.emplace()),
                            decode_dim);
   }

@@ -11,7 +11,7 @@ namespace onnxhone {
 namespace {
 
 // An empty tensor may have an axis of any length, and each part takes memory all the same.
-constexpr int64_t max_parts = int64_t{1} << 24;
+constexpr int64_t max_parts = 1 << 20;
 
 // The specification ignores "keepdims" beside a split. But onnxruntime obeys it beside the scalar 1, and
 // PyTorch's export of unbind relies on that, so we do too. Nothing if the split is not known well enough.
@@ -69,7 +69,7 @@ void split_shape(ShapeCall& call) {
 Ints chunk_sizes(int64_t length, int64_t chunk) {
   check_chunk(chunk);
   const int64_t count = ceil_div(length, chunk);
-  if (count > max_parts) throw TooCostly(text_of(count, " parts would pass the limit of ", max_parts));
+  if (count > max_parts) unsupported(count, " parts would pass the limit of ", max_parts);
   Ints sizes(count, chunk);
   if (length % chunk != 0) sizes.back() = length % chunk;
   return sizes;

@@ -5,6 +5,7 @@
 // ignore it there, but runtimes do not. The shape rule holds either way.
 #include "kernels/control/bodies.h"
 #include "kernels/control/family.h"
+#include "kernels/control/passes.h"
 #include "kernels/control/stack.h"
 #include "kernels/control/trips.h"
 
@@ -12,9 +13,6 @@ namespace onnxhone {
 namespace {
 
 constexpr int limit_input = 0, condition_input = 1, first_carried = 2;
-
-// Each pass over a body repeats all the passes over the loops within it, so deep loops get only one.
-constexpr int most_passes = 6, deepest_with_passes = 4;
 
 // Also checks the body's signature.
 int carried_count(const Node& node) {

@@ -31,7 +31,9 @@ void global_pool_shape(ShapeCall& call) {
 }
 
 Dim pool_work(const ShapeCall& call) {
-  return product(call.output_shape(0)) * element_count(read_window(call.node()).kernel);
+  // The search for the indices is not vectorized.
+  const int64_t per_tap = call.node().has_output(1) ? 400 : 1;
+  return product(call.output_shape(0)) * element_count(read_window(call.node()).kernel) * per_tap;
 }
 
 // The global pools are those without a kernel_shape.

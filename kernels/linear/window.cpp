@@ -8,7 +8,7 @@ namespace onnxhone {
 namespace {
 
 // Keeps all arithmetic on a window far from overflow.
-constexpr int64_t largest_attribute = INT32_MAX;
+constexpr int64_t largest_attribute = INT32_MAX, most_taps = 1 << 26;
 
 Ints checked_list(std::string_view name, Ints values, int64_t count, int64_t least) {
   require(std::ssize(values) == count, name, " is ", values, ", but should have ", count, " entries");
@@ -142,6 +142,9 @@ WindowAxes with_bounded_padding(WindowAxes axes) {
     output *= axis.output;
   }
   if (padded > 0x1p26 + 64 * (input + output)) unsupported("the window is far larger than its input");
+  // The loops list the taps, even where there are no channels.
+  if (const int64_t taps = volume(axes, &tuned::WindowAxis::kernel); taps > most_taps)
+    unsupported("a window of ", taps, " elements is past the limit of ", most_taps);
   return axes;
 }
 

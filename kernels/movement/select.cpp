@@ -162,6 +162,12 @@ void unique_shape(ShapeCall& call) {
   call.set_shape(3, Dims{size});
 }
 
+// It sorts the slices along the axis, even empty ones.
+Dim unique_work(const ShapeCall& call) {
+  const Dims shape = shape_along_axis(call);
+  return shape[axis_of(call.node(), std::ssize(shape))] * 3000 + product(shape) * 30;
+}
+
 void unique_kernel(KernelCall& call) {
   const Tensor x = input_along_axis(call);
   const int64_t axis = axis_of(call.node(), x.rank());
@@ -187,7 +193,11 @@ Operators select_operators() {
       {"Trilu", trilu_shape, trilu_kernel, Trait::handles_half},
       {"NonZero", non_zero_shape, non_zero_kernel, Trait::handles_half},
       {"Compress", compress_shape, compress_kernel, Trait::moves_first_input},
-      {"Unique", unique_shape, unique_kernel, Trait::handles_half},
+      {.name = "Unique",
+       .shape = unique_shape,
+       .kernel = unique_kernel,
+       .traits = Trait::handles_half,
+       .multiply_adds = unique_work},
   };
 }
 

@@ -140,6 +140,13 @@ void suppression_shape(ShapeCall& call) {
           "the scores must have the shape [", boxes[0], ",classes,", boxes[1], "], not ", scores);
 }
 
+// At worst each candidate meets all the boxes that are kept.
+Dim suppression_work(const ShapeCall& call) {
+  const Tensor* most_boxes = call.has_input(2) ? call.constant(2) : nullptr;
+  const Dim kept = most_boxes ? min(call.shape(1)[2], std::max<int64_t>(to_int(*most_boxes), 0)) : 0;
+  return product(call.shape(1)) * (kept * 4 + 30);
+}
+
 void suppression_kernel(KernelCall& call) {
   const Criteria criteria = criteria_of(call);
   const Tensor boxes = converted(call.input(0), ElementType::float32);
@@ -164,7 +171,11 @@ void suppression_kernel(KernelCall& call) {
 }  // namespace
 
 Operators suppression_operators() {
-  return {{"NonMaxSuppression", suppression_shape, suppression_kernel, Trait::any_rank}};
+  return {{.name = "NonMaxSuppression",
+           .shape = suppression_shape,
+           .kernel = suppression_kernel,
+           .traits = Trait::any_rank,
+           .multiply_adds = suppression_work}};
 }
 
 }  // namespace onnxhone

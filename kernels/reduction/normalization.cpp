@@ -53,6 +53,12 @@ void lrn_shape(ShapeCall& call) {
   same_shape(call);
 }
 
+// Each plane meets its neighbours in calls of the vector loops, which cost something however small it is.
+Dim lrn_work(const ShapeCall& call) {
+  const Dims& x = call.shape(0);
+  return x[0] * x[1] * min(x[1], call.node().get<int64_t>("size")) * (product(std::span(x).subspan(2)) + 500);
+}
+
 // x / (bias + alpha / size * s) ^ beta, where s sums the squares of `size` channels around that of x.
 template <class T>
 void local_response(const KernelCall& call, const T* x, T* y) {
@@ -101,7 +107,7 @@ Operators normalization_operators() {
   return {
       {"LpNormalization", lp_normalization_shape, lp_normalization_kernel},
       {"MeanVarianceNormalization", mean_variance_shape, mean_variance_kernel},
-      {"LRN", lrn_shape, lrn_kernel},
+      {.name = "LRN", .shape = lrn_shape, .kernel = lrn_kernel, .multiply_adds = lrn_work},
   };
 }
 

@@ -89,6 +89,11 @@ void top_k_shape(ShapeCall& call) {
   call.set_shape(1, shape);
 }
 
+// All elements are compared, and the chosen ones sorted.
+Dim top_k_work(const ShapeCall& call) {
+  return product(call.shape(0)) * 30 + product(call.output_shape(0)) * 3000;
+}
+
 // An element's key and its index. Of equal elements, the first comes first.
 using Candidate = std::pair<uint64_t, int64_t>;
 
@@ -133,7 +138,7 @@ Operators ranking_operators() {
       {"ArgMax", arg_shape, arg_kernel},
       {"ArgMin", arg_shape, arg_kernel},
       {"Hardmax", same_shape_along_axis, hardmax_kernel},
-      {"TopK", top_k_shape, top_k_kernel},
+      {.name = "TopK", .shape = top_k_shape, .kernel = top_k_kernel, .multiply_adds = top_k_work},
   };
 }
 

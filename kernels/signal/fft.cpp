@@ -79,7 +79,8 @@ void odd_butterfly(std::span<const Complex> roots, const Complex* x, int64_t str
 
 template <class T>
 Fft<T>::Fft(int64_t length) {
-  if (length > longest_signal) unsupported("a transform of ", length, " elements is too long");
+  if (length > longest_signal)
+    unsupported("a transform of ", length, " elements is past the limit of ", longest_signal);
   const int64_t size = radices_of(length) ? length : std::bit_ceil<uint64_t>(2 * length - 1);
   radices_ = *radices_of(size);
   for (int64_t k = 0; k < size; ++k) roots_.push_back(root_of_unity<T>(k, size));

@@ -180,8 +180,13 @@ void stft(KernelCall& call) {
       [&](int64_t frame) { return frame / shape[1] * x.dim(1) + frame % shape[1] * step; });
 }
 
+Dim transform_work(const ShapeCall& call) { return product(call.output_shape(0)) * 1000; }
+
 }  // namespace
 
-Operators fourier_operators() { return {{"DFT", dft_shape, dft}, {"STFT", stft_shape, stft}}; }
+Operators fourier_operators() {
+  return {{.name = "DFT", .shape = dft_shape, .kernel = dft, .multiply_adds = transform_work},
+          {.name = "STFT", .shape = stft_shape, .kernel = stft, .multiply_adds = transform_work}};
+}
 
 }  // namespace onnxhone

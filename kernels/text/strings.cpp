@@ -84,6 +84,16 @@ void match_shape(ShapeCall& call) {
   same_shape(call);
 }
 
+// At worst RE2 follows each instruction of the pattern for each character.
+Dim match_work(const ShapeCall& call) {
+  const Tensor* texts = call.constant(0);
+  if (!texts) return Dim::unknown();
+  int64_t characters = 0;
+  for (const std::string& text : texts->values<std::string>()) characters += std::ssize(text);
+  const RE2 pattern(call.node().get<std::string>("pattern"), RE2::Quiet);
+  return Dim(characters) * (500 * std::max(pattern.ProgramSize(), 1));
+}
+
 void match_kernel(KernelCall& call) {
   const auto& source = call.node().get<std::string>("pattern");
   const RE2 pattern(source, RE2::Quiet);
@@ -99,7 +109,7 @@ Operators string_operators() {
   return {
       {"StringConcat", concat_shape, concat_kernel},
       {"StringSplit", split_shape, split_kernel},
-      {"RegexFullMatch", match_shape, match_kernel},
+      {.name = "RegexFullMatch", .shape = match_shape, .kernel = match_kernel, .multiply_adds = match_work},
   };
 }
 

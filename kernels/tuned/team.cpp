@@ -4,6 +4,8 @@
 #include <exception>
 
 #include <omp.h>
+#include <pthread.h>
+#include <sys/resource.h>
 
 namespace onnxhone::tuned {
 namespace {
@@ -11,9 +13,22 @@ namespace {
 // About three microseconds of work: what it costs to hand a range to another thread and wait for it.
 constexpr double cost_per_thread = 32768;
 
+// Stacks count against a cap on memory, and OpenMP ends the process if it cannot have one. So they get a
+// quarter of the cap at most.
+int affordable(int threads) {
+  rlimit cap{};
+  if (threads == 1 || getrlimit(RLIMIT_DATA, &cap) != 0 || cap.rlim_cur == RLIM_INFINITY) return threads;
+  pthread_attr_t defaults;
+  size_t stack_bytes = 1;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &stack_bytes);
+  pthread_attr_destroy(&defaults);
+  return static_cast<int>(std::min<rlim_t>(threads, 1 + cap.rlim_cur / 4 / stack_bytes));
+}
+
 }  // namespace
 
-Team::Team(int threads) : scratch_(threads > 0 ? threads : omp_get_max_threads()) {}
+Team::Team(int threads) : scratch_(affordable(threads > 0 ? threads : omp_get_max_threads())) {}
 
 int Team::threads_for(double cost) const {
   return omp_in_parallel() ? 1 : static_cast<int>(std::clamp(cost / cost_per_thread, 1.0, 1.0 * size()));

@@ -24,8 +24,8 @@ class Program:
         assert done.returncode == status, done.stderr
         return done
 
-    def report(self, *arguments, status=0):
-        return json.loads(self(*arguments, "--json", "-", status=status).stdout)
+    def report(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", "-", **options).stdout)
 
     def refusal(self, *arguments, **options):
         """The message for bad input, which must be a line or two and leave every file as it was."""

@@ -7,6 +7,7 @@
 #include "verify/generator.h"
 #include "verify/layers/rows.h"
 #include "verify/layers/segment.h"
+#include "verify/limits.h"
 
 namespace onnxhone {
 namespace {
@@ -147,7 +148,7 @@ Verification verify_recording(const Model& model, const Recording& recording, co
   try {
     result.layers = {result.trials[0].inputs, replay.run()};
   } catch (const Unsupported& error) {
-    result.reason = result.trials[0].skipped = text_of("the model cannot be run: ", error.what());
+    result.reason = result.trials[0].skipped = text_of("the model cannot be run: ", cause_with_remedy(error));
     return result;
   }
   add_output_errors(result);
