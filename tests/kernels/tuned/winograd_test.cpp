@@ -32,7 +32,9 @@ struct Comparison {
                                      {.row_bias = terms.data(), .addend = terms.data(), .low = -200}};
     // The error that products.h states. A typical term is 19.
     const T bound = 19 * std::sqrt(T{9} * layer.channels) * 100 * std::numeric_limits<T>::epsilon();
-    const auto is_near = [=](T a, T b) { return a == b || std::abs(a - b) <= bound || (a != a && b != b); };
+    const auto is_near = [=](T a, T b) {
+      return a == b || std::abs(a - b) <= bound || (std::isnan(a) && std::isnan(b));
+    };
     for_each_build_and_team<T>([&](const ProductLoops<T>& loops, Team& team) {
       REQUIRE(loops.winograd_tile(convolution) == layer.tile);
       std::vector<T> transformed(loops.transformed_size(convolution));
