@@ -8,6 +8,7 @@
 #include "importers/channels_first.h"
 #include "importers/files.h"
 #include "importers/legacy/detection_nodes.h"
+#include "importers/selection.h"
 #include "ir/load.h"
 #include "ir/spelling.h"
 #include "optimizer/opset/raise.h"
@@ -31,10 +32,9 @@ void set_input_shapes(Model& model, const std::map<std::string, Dims>& shapes) {
   for (const auto& [name, shape] : shapes) {
     const auto input = std::ranges::find(inputs, name, &Value::name);
     require(input != inputs.end(), "--input-shape: the model has no input ", quote(name), ".");
-    std::optional<Dims>& declared = model.graph->edit(**input).stored.type->shape;
-    require(!declared || declared->size() == shape.size(), "--input-shape: ", quote(name), " is ",
-            *(*input)->stored.type, ", so it needs that many sizes, not ", shape.size(), ".");
-    declared = shape;
+    Type& declared = *model.graph->edit(**input).stored.type;
+    importers::require_declared_rank(name, declared, shape);
+    declared.shape = shape;
     model.graph->edit(**input).stored.type_proto.clear();
   }
 }
@@ -82,26 +82,16 @@ int64_t bytes_of(const std::string& path) {
   return error ? 0 : static_cast<int64_t>(size);
 }
 
-}  // namespace
-
-const Verification& ImportReport::verification() const {
-  const bool decides = against && (against->verdict != Verdict::equal || !optimization.verify_ms);
-  return decides ? *against : optimization.verification;
-}
-
-Imported import_model(const std::string& path, const std::string& weights_path,
-                      const ImportOptions& options) {
+Imported import_from(const importers::Files& files, Source source, const ImportOptions& options) {
   const bool has_recording = !options.against.empty();
   require(has_recording || (!options.rtol && !options.atol), "--rtol and --atol need --against.");
   require(has_recording || options.optimize || !options.optimization.require_verified,
           "with --no-optimize, --require-verified needs --against.");
-  const importers::Files files = files_of(path, weights_path, options);
-  const Source source = importers::source_of(files);
   require(!options.inputs_as_nchw || source == Source::tensorflow,
           "--inputs-as-nchw is for TensorFlow models.");
   options.optimization.announce("translating", 0);
-  auto [model, source_ops, notes] = source == Source::onnx ? translate_onnx(path, options.request)
-                                                           : translate_files(files, options.request);
+  auto [model, source_ops, notes] = source == Source::onnx ? translate_onnx(files.graph, options.request)
+                                                           : translate_files(files, source, options.request);
 
   Imported imported{.report = {.from = to_text(source), .source_ops = std::move(source_ops)}};
   ImportReport& report = imported.report;
@@ -118,9 +108,23 @@ Imported import_model(const std::string& path, const std::string& weights_path,
     report.optimization = std::move(optimized.report);
     report.was_optimized = options.optimize;
   }
-  if (source != Source::onnx) report.optimization.bytes_before = bytes_of(path) + bytes_of(weights_path);
+  if (source != Source::onnx)
+    report.optimization.bytes_before = bytes_of(files.graph) + bytes_of(files.weights);
   report.optimization.notes.insert(report.optimization.notes.begin(), notes.begin(), notes.end());
   return imported;
+}
+
+}  // namespace
+
+const Verification& ImportReport::verification() const {
+  const bool decides = against && (against->verdict != Verdict::equal || !optimization.verify_ms);
+  return decides ? *against : optimization.verification;
+}
+
+Imported import_model(const std::string& path, const std::string& weights_path,
+                      const ImportOptions& options) {
+  const importers::Files files = files_of(path, weights_path, options);
+  return import_from(files, importers::source_of(files), options);
 }
 
 ImportReport import_file(const std::string& path, const std::string& weights_path,
@@ -128,11 +132,12 @@ ImportReport import_file(const std::string& path, const std::string& weights_pat
                          const SaveOptions& save_options) {
   check_output_file(output_path);
   check_spares_inputs("-o", output_path, options.optimization.inputs);
-  const bool is_onnx = importers::source_of(files_of(path, weights_path, options)) == Source::onnx;
-  for (const std::string& input : {is_onnx ? "" : path, weights_path, options.against}) {
+  const importers::Files files = files_of(path, weights_path, options);
+  const Source source = importers::source_of(files);
+  for (const std::string& input : {source == Source::onnx ? "" : path, weights_path, options.against}) {
     if (!input.empty()) check_spares("-o", output_path, input);
   }
-  auto [model, report] = import_model(path, weights_path, options);
+  auto [model, report] = import_from(files, source, options);
   if (model) save_result(*model, output_path, save_options, report.optimization);
   return report;
 }

@@ -84,8 +84,7 @@ Source source_of(const Files& files) {
   return source;
 }
 
-Translation translate_files(const Files& files, const Request& request) {
-  const Source source = source_of(files);
+Translation translate_files(const Files& files, Source source, const Request& request) {
   const MappedFile graph(files.graph);
   const auto weights = files.weights.empty() ? nullptr : std::make_shared<const MappedFile>(files.weights);
   const Network network = source == Source::caffe   ? read_caffe(graph, weights.get())

@@ -17,8 +17,8 @@ struct Files {
 // Fails on files that are swapped, that do not go together, or that no importer reads.
 Source source_of(const Files& files);
 
-// For any source but ONNX.
-Translation translate_files(const Files& files, const Request& request);
+// `source` is what `source_of` says of the files, and not ONNX.
+Translation translate_files(const Files& files, Source source, const Request& request);
 
 const Framework& framework_of(Source source);
 

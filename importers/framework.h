@@ -69,4 +69,8 @@ Results variadic(Call& call) {
 
 inline Results identity(Call& call) { return call.input(0); }
 
+inline Results square(Call& call) { return call.input(0) * call.input(0); }
+
+inline Results reciprocal_root(Call& call) { return emit(Op::Reciprocal, {emit(Op::Sqrt, {call.input(0)})}); }
+
 }  // namespace onnxhone::importers

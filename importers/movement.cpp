@@ -178,4 +178,12 @@ Term pad_spatial(Term x, const Ints& pads, Term fill) {
   return pad(x, all, fill);
 }
 
+Ints pads_from_pairs(const Ints& pairs) {
+  Ints pads;
+  for (const size_t side : {0, 1}) {
+    for (size_t i = side; i < pairs.size(); i += 2) pads.push_back(pairs[i]);
+  }
+  return pads;
+}
+
 }  // namespace onnxhone::importers

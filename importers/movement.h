@@ -61,5 +61,7 @@ Terms split(Term x, int64_t axis, const Ints& sizes);
 Term pad(Term x, const Ints& pads, Term fill = {}, const std::string& mode = "constant");
 // The same, on the axes after batch and channels.
 Term pad_spatial(Term x, const Ints& pads, Term fill = {});
+// Such pads, from a list that has both of one axis, then both of the next.
+Ints pads_from_pairs(const Ints& pairs);
 
 }  // namespace onnxhone::importers

@@ -101,9 +101,7 @@ class Selector {
       inputs_.push_back({name, tensor, Type::tensor(producer->element_type)});
     Selection::Port& input = *std::ranges::find(inputs_, tensor, &Selection::Port::tensor);
     // Old graphs of TensorFlow write an unknown rank as a scalar.
-    require(!input.type.shape || input.type.shape->empty() || input.type.shape->size() == shape.size(),
-            "--input-shape: ", quote(name), " is ", input.type, ", so it needs that many sizes, not ",
-            shape.size(), ".");
+    if (input.type.shape && !input.type.shape->empty()) require_declared_rank(name, input.type, shape);
     input.name = name;
     input.type.shape = shape;
   }
@@ -171,6 +169,11 @@ class Selector {
 
 Selection select(const Network& network, const Framework& framework, const Request& request) {
   return Selector(network, framework).select(request);
+}
+
+void require_declared_rank(const std::string& name, const Type& declared, const Dims& shape) {
+  require(!declared.shape || declared.shape->size() == shape.size(), "--input-shape: ", quote(name), " is ",
+          declared, ", so it needs that many sizes, not ", shape.size(), ".");
 }
 
 std::string describe(const Layer& layer, const Framework& framework) {

@@ -23,6 +23,9 @@ struct Selection {
 // Finds what the outputs need. Fails unless all of it can be handed to converters.
 Selection select(const Network& network, const Framework& framework, const Request& request);
 
+// Fails if --input-shape gives the input another rank than it is declared with.
+void require_declared_rank(const std::string& name, const Type& declared, const Dims& shape);
+
 // As in: layer "conv1" (Convolution)
 std::string describe(const Layer& layer, const Framework& framework);
 

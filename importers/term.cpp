@@ -76,6 +76,12 @@ Term at_least(Term a, Term b) {
   return emit(Op::Or, {emit(Op::Greater, {a, b}), emit(Op::Equal, {a, b})});
 }
 
+Term dense(Term x, Term weight, Term bias, bool is_transposed) {
+  if (x.rank() == 2) return emit(Op::Gemm, {x, weight, bias}, {{"transB", int64_t{is_transposed}}});
+  const Term product = emit(Op::MatMul, {x, is_transposed ? transpose(weight, {1, 0}) : weight});
+  return bias ? product + bias : product;
+}
+
 Term reduce(Op op, Term x, const Ints& axes, bool keep_dims) {
   return axes.empty() ? x : emit(op, {x}, {{"axes", axes}, {"keepdims", int64_t{keep_dims}}});
 }

@@ -68,6 +68,9 @@ Term clip(Term x, double low, double high);
 Term power(Term x, double exponent);
 Term at_least(Term a, Term b);
 inline Term where(Term condition, Term a, Term b) { return emit(Op::Where, {condition, a, b}); }
+// x * weight + bias, along the last axis. The weight is [K, N], or [N, K] if it is transposed. The bias may
+// be left out.
+Term dense(Term x, Term weight, Term bias, bool is_transposed);
 // With no axes, x stays as it is.
 Term reduce(Op op, Term x, const Ints& axes, bool keep_dims = true);
 // Softmax or LogSoftmax, along this axis alone.

@@ -46,10 +46,7 @@ Results inner_product(Call& call) {
   const bool is_by_input = call.flag("transpose");
   const Term weight = call.constant(
       blob(call, 0, "weight", is_by_input ? Dims{x.dim(-1), outputs} : Dims{outputs, x.dim(-1)}));
-  const Term bias = bias_of(call, outputs);
-  if (x.rank() == 2) return emit(Op::Gemm, {x, weight, bias}, {{"transB", int64_t{!is_by_input}}});
-  const Term product = emit(Op::MatMul, {x, is_by_input ? weight : transpose(weight, {1, 0})});
-  return bias ? product + bias : product;
+  return dense(x, weight, bias_of(call, outputs), !is_by_input);
 }
 
 }  // namespace

@@ -39,10 +39,6 @@ Results hard_sigmoid(Call& call) {
               {{"alpha", call.single("alpha", 0.2)}, {"beta", call.single("beta", 0.5)}});
 }
 
-Results square(Call& call) { return call.input(0) * call.input(0); }
-
-Results reciprocal_root(Call& call) { return emit(Op::Reciprocal, {emit(Op::Sqrt, {call.input(0)})}); }
-
 Results clip_between(Call& call) { return clip(call.input(0), call.number("a_min"), call.number("a_max")); }
 
 Results convert_type(Call& call) {

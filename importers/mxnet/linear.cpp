@@ -81,9 +81,7 @@ Results fully_connected(Call& call) {
   const Term x = call.flag("flatten", true) ? emit(Op::Flatten, {call.input(0)}) : call.input(0);
   const int64_t outputs = call.integer("num_hidden");
   const Term weight = call.input(1, "weight", {outputs, x.dim(-1)}), bias = bias_of(call, outputs, false);
-  if (x.rank() == 2) return emit(Op::Gemm, {x, weight, bias}, {{"transB", int64_t{1}}});
-  const Term product = emit(Op::MatMul, {x, transpose(weight, {1, 0})});
-  return bias ? product + bias : product;
+  return dense(x, weight, bias, /*is_transposed=*/true);
 }
 
 }  // namespace

@@ -150,11 +150,7 @@ Results crop(Call& call) {
 
 Results pad_by_pairs(Call& call) {
   const Term x = call.input(0);
-  const Ints pairs = call.ints("pad_width");
-  Ints pads;
-  for (const size_t side : {0, 1}) {
-    for (size_t i = side; i < pairs.size(); i += 2) pads.push_back(pairs[i]);
-  }
+  const Ints pads = pads_from_pairs(call.ints("pad_width"));
   const std::string mode = call.choice("mode", {"constant", "edge", "reflect"});
   const Term fill = x.like(call.number("constant_value", 0));
   return pad(x, pads, mode == "constant" ? fill : Term(), mode);

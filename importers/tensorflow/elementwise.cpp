@@ -6,10 +6,6 @@
 namespace onnxhone::importers::tensorflow {
 namespace {
 
-Results reciprocal_root(Call& call) { return emit(Op::Reciprocal, {emit(Op::Sqrt, {call.input(0)})}); }
-
-Results square(Call& call) { return call.input(0) * call.input(0); }
-
 Results erfc(Call& call) { return call.input(0).like(1) - emit(Op::Erf, {call.input(0)}); }
 
 Results relu6(Call& call) { return clip(call.input(0), 0, 6); }

@@ -15,7 +15,7 @@ class Window {
     padding_ = call.text("padding");
     require(padding_ == "SAME" || padding_ == "VALID" || padding_ == "EXPLICIT", "the padding ",
             quote(padding_), " is not known");
-    explicit_ = call.ints("explicit_paddings", Ints{});
+    explicit_ = pads_from_pairs(call.ints("explicit_paddings", Ints{}));
   }
 
   // An attribute with a number for each axis, of which those for the batch and the channels must be 1.
@@ -80,13 +80,10 @@ class Window {
   }
 
   Ints explicit_pads() const {
-    Ints pads;
-    for (const size_t side : {0, 1}) {
-      Ints of_side;
-      for (size_t i = side; i < explicit_.size(); i += 2) of_side.push_back(explicit_[i]);
-      for (const int64_t pad : without_batch_and_channels(of_side, 0, "explicit_paddings"))
-        pads.push_back(pad);
-    }
+    const auto middle = explicit_.begin() + std::ssize(explicit_) / 2;
+    Ints pads = without_batch_and_channels({explicit_.begin(), middle}, 0, "explicit_paddings");
+    const Ints after = without_batch_and_channels({middle, explicit_.end()}, 0, "explicit_paddings");
+    pads.insert(pads.end(), after.begin(), after.end());
     return pads;
   }
 
