@@ -54,12 +54,12 @@ importers::Translation translate_onnx(const std::string& path, const importers::
   return translation;
 }
 
-Verification check_translation(const Model& model, const ImportOptions& options) {
+Verification check_translation(const Model& model, Source source, const ImportOptions& options) {
   VerifyOptions settings{CommonOptions(options.optimization)};
   settings.rtol = options.rtol;
   settings.atol = options.atol;
   settings.limits = options.optimization.limits;
-  return verify_against(model, options.against, settings);
+  return verify_against(model, options.against, settings, importers::framework_of(source).result_suffix);
 }
 
 Optimized optimize_translation(Model model, const ImportOptions& options) {
@@ -96,7 +96,7 @@ Imported import_from(const importers::Files& files, Source source, const ImportO
   Imported imported{.report = {.from = to_text(source), .source_ops = std::move(source_ops)}};
   ImportReport& report = imported.report;
   if (has_recording) {
-    report.against = check_translation(model, options);
+    report.against = check_translation(model, source, options);
     notes.insert(notes.end(), report.against->notes.begin(), report.against->notes.end());
   }
   const Verdict verdict = has_recording ? report.against->verdict : Verdict::equal;

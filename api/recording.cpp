@@ -34,34 +34,32 @@ const std::string& name_at(const Values& values, size_t position, const std::str
 
 }  // namespace
 
-RecordedRun::RecordedRun(const Model& model, const std::string& path, Strings& notes)
+RecordedRun::RecordedRun(const Model& model, const std::string& path, std::string_view name_suffix,
+                         Strings& notes)
     : model_(model), path_(path), types_(types_by_name(model)) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) {
     list_folder();
   } else {
-    list_archive();
+    list_archive(name_suffix);
   }
   check_names(notes);
 }
 
-void RecordedRun::list_archive() {
+void RecordedRun::list_archive(std::string_view name_suffix) {
   require(!path_.ends_with(".npy") && !path_.ends_with(".pb"), printable(path_),
           " holds one value. Give --against an .npz file or a folder of ONNX test data.");
   const auto archive = std::make_shared<const NpzFile>(path_);
   for (size_t i = 0; i < archive->names().size(); ++i)
-    readers_[name_in_model(archive->names()[i])] = [archive, i](const Type& expected) {
+    readers_[name_in_model(archive->names()[i], name_suffix)] = [archive, i](const Type& expected) {
       return archive->read(i, expected);
     };
 }
 
-// TensorFlow and MXNet add a suffix to the name of a node's first result.
-std::string RecordedRun::name_in_model(const std::string& name) const {
-  for (const std::string_view suffix : {":0", "_output"}) {
-    std::string stem = name.substr(0, name.size() - std::min(suffix.size(), name.size()));
-    if (name.ends_with(suffix) && !types_.contains(name) && types_.contains(stem)) return stem;
-  }
-  return name;
+std::string RecordedRun::name_in_model(const std::string& name, std::string_view suffix) const {
+  if (types_.contains(name) || !name.ends_with(suffix)) return name;
+  const std::string stem = name.substr(0, name.size() - suffix.size());
+  return types_.contains(stem) ? stem : name;
 }
 
 void RecordedRun::list_folder() {

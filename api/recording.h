@@ -12,7 +12,8 @@ namespace onnxhone::api {
 class RecordedRun {
  public:
   // Fails unless it holds a result of the model. Names that the model lacks get an entry in `notes`.
-  RecordedRun(const Model& model, const std::string& path, Strings& notes);
+  // In an archive, `name_suffix` may follow a name.
+  RecordedRun(const Model& model, const std::string& path, std::string_view name_suffix, Strings& notes);
 
   bool has(const std::string& name) const { return readers_.contains(name); }
   // Nothing if there is no record of that value of the main graph.
@@ -22,8 +23,8 @@ class RecordedRun {
   InputSpec inputs(const InputOptions& options, Strings& notes) const;
 
  private:
-  void list_archive();
-  std::string name_in_model(const std::string& name) const;
+  void list_archive(std::string_view name_suffix);
+  std::string name_in_model(const std::string& name, std::string_view suffix) const;
   void list_folder();
   void list_file(const std::string& path, const std::string& name);
   void check_names(Strings& notes) const;

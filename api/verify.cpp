@@ -83,9 +83,9 @@ Verification verify(const Model& original, const Model& candidate, const VerifyO
 }
 
 Verification verify_against(const Model& model, const std::string& recording_path,
-                            const VerifyOptions& options) {
+                            const VerifyOptions& options, std::string_view name_suffix) {
   Strings notes;
-  const RecordedRun recorded(model, recording_path, notes);
+  const RecordedRun recorded(model, recording_path, name_suffix, notes);
   const InputSpec inputs = recorded.inputs(options.inputs, notes);
   const Recording recording{
       .has = [&](const Value& value) { return recorded.has(value.name); },

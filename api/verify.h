@@ -22,9 +22,10 @@ struct VerifyOptions : CommonOptions {
 Verification verify(const Model& original, const Model& candidate, const VerifyOptions& options = {});
 
 // Holds the model, layer by layer, against what another runtime made of it: an .npz file or a folder of ONNX
-// test data. No input is generated: each must be in `options` or in the recording.
+// test data. No input is generated: each must be in `options` or in the recording. A name in an .npz file may
+// have `name_suffix` after that of its value.
 Verification verify_against(const Model& model, const std::string& recording_path,
-                            const VerifyOptions& options = {});
+                            const VerifyOptions& options = {}, std::string_view name_suffix = "");
 
 // Sets `Layer::values` in a report on `original`, so that it can be read without the model.
 void name_layer_nodes(const Model& original, Verification& verification);

@@ -56,6 +56,12 @@ def test_translation_that_differs_is_not_written(onnxhone):
 def test_recording_may_have_the_names_of_the_framework(onnxhone, name, suffix):
     report = onnxhone.report("import", *write(RECORDED[name].files), *OUT, *record(RECORDED[name], suffix))
     assert report["against"]["verdict"] == "equal"
+    assert "holds no result" in onnxhone("verify", "out.onnx", "--against", "recorded.npz", status=2).stderr
+
+
+def test_recording_may_not_have_the_names_of_another_framework(onnxhone):
+    command = ("import", *write(CONVOLUTION.files), *OUT, *record(CONVOLUTION, "_output"))
+    assert "holds no result" in onnxhone(*command, status=2).stderr
 
 
 def test_no_optimize_keeps_the_transposes(onnxhone):
