@@ -89,6 +89,8 @@ Imported import_from(const importers::Files& files, Source source, const ImportO
           "with --no-optimize, --require-verified needs --against.");
   require(!options.inputs_as_nchw || source == Source::tensorflow,
           "--inputs-as-nchw is for TensorFlow models.");
+  require(options.request.fixed_inputs.empty() || source == Source::tensorflow,
+          "--input NAME=true|false is for TensorFlow models.");
   options.optimization.announce("translating", 0);
   auto [model, source_ops, notes] = source == Source::onnx ? translate_onnx(files.graph, options.request)
                                                            : translate_files(files, source, options.request);

@@ -37,6 +37,17 @@ void add_shape(importers::Request& request, const std::string& text) {
   require(request.shapes.emplace(name, std::move(shape)).second, quote(name), " is given twice.");
 }
 
+// --input takes a truth value too, in place of a file.
+void allow_truth_values(Option& input, importers::Request& request) {
+  input.help += ". NAME=true or NAME=false makes a bool placeholder of TensorFlow a constant";
+  input.take = [&request, take_file = input.take](const std::string& text) {
+    if (!text.ends_with("=true") && !text.ends_with("=false")) return take_file(text);
+    const std::string name = text.substr(0, text.rfind('='));
+    require(request.fixed_inputs.emplace(name, text.ends_with("=true")).second, quote(name),
+            " is given twice.");
+  };
+}
+
 class Import : public Command {
  public:
   Usage usage() override {
@@ -72,6 +83,7 @@ class Import : public Command {
     Option& shape = *std::ranges::find(options, "--input-shape", &Option::names);
     shape.help = "The shape of an input, as in x:batch,3,224,224. Any other tensor becomes an input";
     shape.take = std::bind_front(add_shape, std::ref(request));
+    allow_truth_values(*std::ranges::find(options, "--input", &Option::names), request);
     return {"import", "Turn a TensorFlow, Caffe or MXNet model into ONNX", epilogue, std::move(options)};
   }
 

@@ -50,6 +50,8 @@ struct Layer {
   std::exception_ptr fault;
   // Of its results, if the file tells. It serves where the network is cut at one of them.
   ElementType element_type = ElementType::float32;
+  // What the user can do if the operator has no converter.
+  std::string advice;
 };
 
 struct Input {

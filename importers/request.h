@@ -18,6 +18,8 @@ struct Request {
   // Names of tensors. Empty for the network's own outputs.
   Strings outputs;
   std::optional<int> opset;
+  // By name, the placeholders of TensorFlow that become a constant truth value.
+  std::map<std::string, bool> fixed_inputs;
 };
 
 }  // namespace onnxhone::importers

@@ -1,5 +1,6 @@
 #include "importers/selection.h"
 
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -22,6 +23,10 @@ void require_converters(std::span<const Layer* const> layers, const Framework& f
   for (const auto& [op, users] : by_op) {
     message += text_of("\n  ", printable(op), ": ", users.size(), " ", framework.noun,
                        users.size() == 1 ? ", " : "s, such as ", quote(users[0]->name));
+  }
+  std::set<std::string_view> given;
+  for (const Layer* layer : layers) {
+    if (!layer->advice.empty() && given.insert(layer->advice).second) message += text_of("\n", layer->advice);
   }
   for (const auto& [ops, text] : framework.advice) {
     if (std::ranges::any_of(ops, [&](std::string_view op) { return by_op.contains(std::string(op)); }))

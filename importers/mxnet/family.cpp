@@ -7,8 +7,9 @@ const Framework& framework() {
       .name = "MXNet",
       .noun = "node",
       .result_suffix = "_output",
-      .converters = joined({linear_converters(), pooling_converters(), normalization_converters(),
-                            elementwise_converters(), shape_converters(), multibox_converters()}),
+      .converters =
+          joined({linear_converters(), pooling_converters(), normalization_converters(),
+                  elementwise_converters(), shape_converters(), image_converters(), multibox_converters()}),
       .advice = {
           {{"MakeLoss", "_contrib_MultiBoxTarget"}, "This symbol is for training. Give the deployed one."}}};
   return mxnet;

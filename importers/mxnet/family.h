@@ -11,6 +11,7 @@ Converters pooling_converters();
 Converters normalization_converters();
 Converters elementwise_converters();
 Converters shape_converters();
+Converters image_converters();
 Converters multibox_converters();
 
 // Fails if `layout` does not have the channels first.

@@ -1,8 +1,7 @@
-// Operators that reduce, or change the resolution.
+// Operators that reduce.
 #include "importers/lowering/pooling.h"
 
 #include "importers/lowering/normalization.h"
-#include "importers/lowering/resizing.h"
 #include "importers/mxnet/family.h"
 
 namespace onnxhone::importers::mxnet {
@@ -28,6 +27,44 @@ Results pooling(Call& call) {
   return kind == "sum" ? sum_pool(x, window) : average_pool(x, window, counts_padding);
 }
 
+// Window i of `count` spans floor(i * size / count) to ceil((i + 1) * size / count).
+std::vector<std::pair<int64_t, int64_t>> adaptive_windows(int64_t size, int64_t count) {
+  // MXNet divides in float32, which finds the same bounds below this.
+  constexpr int64_t exact_product = 1 << 24;
+  require(size > 0 && count > 0 && count <= max_layer_outputs && size < exact_product / count,
+          "we cannot translate ", count, " windows over a size of ", size);
+  std::vector<std::pair<int64_t, int64_t>> windows;
+  for (int64_t i = 0; i < count; ++i)
+    windows.emplace_back(i * size / count, ((i + 1) * size + count - 1) / count);
+  return windows;
+}
+
+// An axis whose windows differ in length or distance has each averaged on its own.
+Results adaptive_average_pool(Call& call) {
+  Term x = call.input(0);
+  x.require_rank(4);
+  const Ints counts = call.per_axis("output_size", 2, 1), ones(2, 1);
+  if (counts == ones) return emit(Op::GlobalAveragePool, {x});
+  Pooling regular{.kernel = ones, .strides = ones, .padding = Ints(2)};
+  for (const int64_t axis : {2, 3}) {
+    const auto windows = adaptive_windows(x.fixed_size(axis), counts[axis - 2]);
+    const int64_t kernel = windows[0].second, stride = windows.size() > 1 ? windows[1].first : 1;
+    bool is_regular = stride > 0;
+    for (int64_t i = 0; i < std::ssize(windows); ++i)
+      is_regular = is_regular && windows[i] == std::pair(i * stride, i * stride + kernel);
+    if (is_regular) {
+      regular.kernel[axis - 2] = kernel;
+      regular.strides[axis - 2] = stride;
+      continue;
+    }
+    Terms means;
+    for (const auto& [start, end] : windows)
+      means.push_back(reduce(Op::ReduceMean, slice(x, axis, start, end), {axis}));
+    x = concat(means, axis);
+  }
+  return regular.kernel == ones ? x : average_pool(x, regular, false);
+}
+
 // MXNet has no scalars, so the result keeps one axis at least.
 template <Op Reduction>
 Results reduction(Call& call) {
@@ -41,26 +78,15 @@ Results reduction(Call& call) {
   return result.rank() == 0 ? unsqueeze(result, {0}) : result;
 }
 
-// The bilinear kind is a transposed convolution of each channel, with weights of its own.
-Results upsampling(Call& call) {
-  const Term x = call.input(0);
-  const int64_t factor = call.integer("scale");
-  require(factor > 0 && factor <= INT32_MAX, "the scale ", factor, " is not valid");
-  if (call.choice("sample_type", {"nearest", "bilinear"}) == "nearest") return enlarge(x, factor, factor);
-  const int64_t kernel = 2 * factor - factor % 2;
-  return emit(Op::ConvTranspose, {x, call.input(1, "weight", {x.dim(1), 1, kernel, kernel})},
-              {{"strides", Ints(2, factor)}, {"pads", Ints(4, factor / 2)}, {"group", x.fixed_size(1)}});
-}
-
 }  // namespace
 
 Converters pooling_converters() {
   return {{{"Pooling"}, pooling, {"p_value"}},
+          {{"_contrib_AdaptiveAvgPooling2D"}, adaptive_average_pool},
           {{"mean"}, reduction<Op::ReduceMean>},
           {{"sum", "sum_axis"}, reduction<Op::ReduceSum>},
           {{"max", "max_axis"}, reduction<Op::ReduceMax>},
-          {{"min", "min_axis"}, reduction<Op::ReduceMin>},
-          {{"UpSampling"}, upsampling, {"num_args", "num_filter", "multi_input_mode"}}};
+          {{"min", "min_axis"}, reduction<Op::ReduceMin>}};
 }
 
 }  // namespace onnxhone::importers::mxnet

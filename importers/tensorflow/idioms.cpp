@@ -17,23 +17,33 @@ bool is_absent_or(const Layer& layer, std::string_view name, const T& value) {
 class Producers {
  public:
   explicit Producers(const Network& network) {
-    for (const Layer& layer : network.layers) layers_.emplace(layer.name, &layer);
+    for (const Layer& layer : network.layers) {
+      for (const std::string& output : layer.outputs) layers_.emplace(output, &layer);
+    }
   }
 
   // Null unless the tensor is result 0 of a layer with that many inputs.
   const Layer* find(const std::string& tensor, size_t input_count) const {
     const auto found = layers_.find(tensor);
-    return found != layers_.end() && found->second->inputs.size() == input_count ? found->second : nullptr;
+    if (found == layers_.end()) return nullptr;
+    const Layer& layer = *found->second;
+    return layer.outputs[0] == tensor && layer.inputs.size() == input_count ? &layer : nullptr;
   }
 
-  // The elements of a small constant of integers or truth values, else none.
-  Ints constant(std::string tensor) const {
+  // The tensor whose elements this one only passes on.
+  std::string origin(std::string tensor) const {
     constexpr int longest_chain = 16;
     for (int i = 0; i < longest_chain; ++i) {
       const Layer* copy = find(tensor, 1);
-      if (copy && (copy->op == "Identity" || copy->op == "PlaceholderWithDefault")) tensor = copy->inputs[0];
+      if (copy && is_one_of(copy->op, {"Identity", "PlaceholderWithDefault", "Squeeze"}))
+        tensor = copy->inputs[0];
     }
-    const Layer* source = find(tensor, 0);
+    return tensor;
+  }
+
+  // The elements of a small constant of integers or truth values, else none.
+  Ints constant(const std::string& tensor) const {
+    const Layer* source = find(origin(tensor), 0);
     const Tensor* value =
         source && source->op == "Const" ? find_setting<Tensor>(source->settings, "value") : nullptr;
     const bool is_whole = value && (is_integer(value->type()) || value->type() == ElementType::boolean);
@@ -91,9 +101,17 @@ bool is_plain_convolution(const Layer& layer) {
 
 void take_constant_branches(Network& network, const std::vector<Strings>& controls) {
   const Producers producers(network);
+  std::unordered_set<std::string> truth_inputs;
+  for (const Input& input : network.inputs) {
+    if (input.type.element == ElementType::boolean) truth_inputs.insert(input.name);
+  }
   Strings untaken;
   for (Layer& layer : network.layers) {
     if (layer.op != "Switch" || layer.inputs.size() != 2 || layer.outputs.size() != 2) continue;
+    if (const std::string origin = producers.origin(layer.inputs[1]); truth_inputs.contains(origin)) {
+      layer.advice = text_of("The graph branches on the input ", quote(origin),
+                             ". Choose a branch with --input ", printable(origin), "=false, or =true.");
+    }
     const Ints condition = producers.constant(layer.inputs[1]);
     if (condition.size() != 1) continue;
     untaken.push_back(layer.outputs[condition[0] == 0]);

@@ -8,6 +8,7 @@
 #include "importers/tensorflow/graph.pb.h"
 #include "importers/tensorflow/idioms.h"
 #include "importers/tensorflow/tensors.h"
+#include "ir/spelling.h"
 
 namespace onnxhone::importers::tensorflow {
 namespace {
@@ -113,10 +114,14 @@ class Reader {
         last = std::max(last, result);
       }
     }
+    const std::map<std::string, bool> fixed = fixed_placeholders(request);
     for (const proto::Node& node : graph_->node()) {
       const bool is_fed = request.shapes.contains(node.name()) || request.shapes.contains(node.name() + ":0");
-      if (is_one_of(node.op(), {"Placeholder", "PlaceholderV2"}) ||
-          (node.op() == "PlaceholderWithDefault" && is_fed)) {
+      if (const auto value = fixed.find(node.name()); value != fixed.end()) {
+        require(!is_fed, quote(node.name()), " cannot have both a fixed value and an --input-shape.");
+        add_constant(node.name(), Tensor::scalar(value->second));
+      } else if (is_one_of(node.op(), {"Placeholder", "PlaceholderV2"}) ||
+                 (node.op() == "PlaceholderWithDefault" && is_fed)) {
         network_.inputs.push_back({node.name(), placeholder_type(node)});
       } else {
         add_layer(node);
@@ -140,6 +145,36 @@ class Reader {
     for (const auto& axis : shape->shape().dim())
       result.shape->push_back(axis.size() < 0 ? Dim::unknown() : axis.size());
     return result;
+  }
+
+  // By the names of their nodes.
+  std::map<std::string, bool> fixed_placeholders(const Request& request) const {
+    std::map<std::string, bool> fixed;
+    if (request.fixed_inputs.empty()) return fixed;
+    Strings names;
+    std::vector<Type> types;
+    for (const proto::Node& node : graph_->node()) {
+      if (!node.op().starts_with("Placeholder")) continue;
+      names.push_back(node.name());
+      types.push_back(placeholder_type(node));
+    }
+    for (const auto& [name, value] : request.fixed_inputs) {
+      const auto [node, result] = parse_reference(name);
+      const auto found = std::ranges::find(names, result_name(node, result));
+      require(found != names.end(), "--input: the graph has no placeholder ", quote(name), ".",
+              suggestion(name, names));
+      const Type& type = types[found - names.begin()];
+      require(type.element == ElementType::boolean && (!type.shape || type.shape->empty()),
+              "--input: ", quote(name), " is ", type, ", but only a scalar bool can be true or false.");
+      require(fixed.emplace(node, value).second, "--input: ", quote(node), " is given twice.");
+    }
+    return fixed;
+  }
+
+  void add_constant(const std::string& name, const Tensor& value) {
+    network_.layers.push_back(
+        {.name = name, .op = "Const", .outputs = {name}, .settings = {{"value", value}}});
+    controls_.emplace_back();
   }
 
   void add_layer(const proto::Node& node) {

@@ -6,21 +6,23 @@ namespace {
 
 class Window {
  public:
-  Window(Call& call, Term x, int64_t spatial_rank)
-      : call_(call), channels_(channel_axis(call)), rank_(spatial_rank + 2) {
+  Window(Call& call, Term x, int64_t spatial_rank) : Window(call, x, spatial_rank, call.ints("strides")) {}
+
+  Window(Call& call, Term x, int64_t spatial_rank, Ints all_strides)
+      : channels_(channel_axis(call)), rank_(spatial_rank + 2) {
     x.require_rank(rank_);
     input = move_axis(x, channels_, 1);
-    strides = spatial("strides");
-    dilations = spatial("dilations", Ints(rank_, 1));
+    strides = spatial("strides", std::move(all_strides));
+    dilations = spatial("dilations", call.ints("dilations", Ints(rank_, 1)));
     padding_ = call.text("padding");
     require(padding_ == "SAME" || padding_ == "VALID" || padding_ == "EXPLICIT", "the padding ",
             quote(padding_), " is not known");
     explicit_ = pads_from_pairs(call.ints("explicit_paddings", Ints{}));
   }
 
-  // An attribute with a number for each axis, of which those for the batch and the channels must be 1.
-  Ints spatial(std::string_view name, std::optional<Ints> fallback = {}) const {
-    Ints values = without_batch_and_channels(call_.ints(name, std::move(fallback)), 1, name);
+  // From a number for each axis, of which those for the batch and the channels must be 1.
+  Ints spatial(std::string_view name, Ints all) const {
+    Ints values = without_batch_and_channels(std::move(all), 1, name);
     require(std::ranges::min(values) > 0 && std::ranges::max(values) <= INT32_MAX, "its ", name, " ", values,
             " are not valid");
     return values;
@@ -87,7 +89,6 @@ class Window {
     return pads;
   }
 
-  Call& call_;
   int64_t channels_, rank_;
   std::string padding_;
   Ints explicit_;
@@ -159,7 +160,14 @@ Results transposed_convolution(Call& call) {
 template <Op Pool, int SpatialRank>
 Results pool(Call& call) {
   const Window window(call, call.input(0), SpatialRank);
-  return window.restored(emit(Pool, {window.input}, window.attributes(window.spatial("ksize"))));
+  return window.restored(
+      emit(Pool, {window.input}, window.attributes(window.spatial("ksize", call.ints("ksize")))));
+}
+
+Results max_pool_by_inputs(Call& call) {
+  const Window window(call, call.input(0), 2, call.input(2).fixed_ints("strides"));
+  const Ints kernel = window.spatial("ksize", call.input(1).fixed_ints("ksize"));
+  return window.restored(emit(Op::MaxPool, {window.input}, window.attributes(kernel)));
 }
 
 }  // namespace
@@ -170,6 +178,7 @@ Converters window_converters() {
           {{"DepthwiseConv2dNative"}, depthwise_convolution},
           {{"Conv2DBackpropInput"}, transposed_convolution, {"use_cudnn_on_gpu"}},
           {{"MaxPool"}, pool<Op::MaxPool, 2>},
+          {{"MaxPoolV2"}, max_pool_by_inputs},
           {{"MaxPool3D"}, pool<Op::MaxPool, 3>},
           {{"AvgPool"}, pool<Op::AveragePool, 2>},
           {{"AvgPool3D"}, pool<Op::AveragePool, 3>}};

@@ -79,6 +79,10 @@ def test_inputs_as_nchw(onnxhone):
     assert "for TensorFlow" in onnxhone.refusal("import", *net(layer("ReLU")), *OUT, "--inputs-as-nchw")
 
 
+def test_only_tensorflow_has_inputs_to_fix(onnxhone):
+    assert "for TensorFlow" in onnxhone.refusal("import", *net(layer("ReLU")), *OUT, "--input", "x=true")
+
+
 def test_outputs_cut_off_what_cannot_be_translated(onnxhone):
     onnxhone("import", *graph(*CHAIN), *OUT, "--outputs", "a:0,a")
     assert ports("output") == {"a:0": ["batch", 3], "a": ["batch", 3]}

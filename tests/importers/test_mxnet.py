@@ -7,6 +7,7 @@ import pytest
 from importers.sources import OUT, RECORDED, params, ports, run, symbol, write
 
 FILTER = {"kernel": "(1, 1)", "num_filter": "3", "no_bias": "True"}
+ADAPTIVE, BILINEAR = "_contrib_AdaptiveAvgPooling2D", "_contrib_BilinearResize2D"
 WEIGHT = {"arg:w": np.ones((3, 2, 1, 1), np.float32)}
 
 
@@ -42,6 +43,13 @@ def test_first_convolution_tells_the_shape(onnxhone, key):
         ("Dropout", "w", {"mode": "always"}, '"mode" is "always"'),
         ("relu", "x", {}, "--input-shape x:"),
         ("Crop", "w", {"h_w": "(9, 9)"}, "does not fit"),
+        (ADAPTIVE, "w", {"output_size": "0"}, "0 windows"),
+        (ADAPTIVE, "w", {"output_size": "1000000000"}, "1000000000 windows"),
+        (ADAPTIVE, "w", {"output_size": "(2, 3, 4)"}, "3 values for 2 axes"),
+        (BILINEAR, "w", {"scale_width": "2"}, "both scale_height and scale_width"),
+        (BILINEAR, "w", {"scale_height": "0.5", "scale_width": "2"}, "the new size 0"),
+        (BILINEAR, "w", {"scale_height": "nan", "scale_width": "2"}, "is not valid"),
+        (BILINEAR, "w", {"height": "40000"}, "the new size 40000"),
     ],
 )
 def test_refused(onnxhone, op, variables, attributes, cause):
@@ -81,3 +89,16 @@ def test_rrelu_has_the_mean_slope(onnxhone):
     files = symbol("LeakyReLU", "x", {}, act_type="rrelu", lower_bound="0.25", upper_bound="0.75")
     onnxhone("import", *files, *OUT, "--input-shape", "x:2")
     np.testing.assert_array_equal(run(x=[-2, 2])[0], [-1, 2])
+
+
+def test_adaptive_pool_needs_fixed_sizes_and_is_one_pool_if_it_can(onnxhone):
+    command = ("import", *symbol(ADAPTIVE, "x", {}, output_size="6"), *OUT, "--no-optimize", "--input-shape")
+    assert "needs a fixed size on axis 2" in onnxhone.refusal(*command, "x:1,2,?,?")
+    assert onnxhone.report(*command, "x:?,2,13,60")["ops_after"] == {"AveragePool": 1}
+
+
+@pytest.mark.parametrize("mode", ["size", "odd_scale", "to_even_up"])
+def test_resized_shape_is_known(onnxhone, mode):
+    files = symbol(BILINEAR, "x", {}, mode=mode, scale_height="1.25", scale_width="1")
+    onnxhone("import", *files, *OUT, "--no-optimize", "--input-shape", "x:?,2,5,8")
+    assert ports("output") == {"y": ["batch", 2, 6, 8]}

@@ -17,7 +17,7 @@ def shape_flags(case, is_open):
 
 
 def check(onnxhone, case, files, *flags):
-    report = onnxhone.report("import", *write(files), "-o", "out.onnx", *flags)
+    report = onnxhone.report("import", *write(files), "-o", "out.onnx", *case.flags, *flags)
     assert report["repairs"] == []
     model = onnx.load("out.onnx")
     onnx.checker.check_model(model, full_check=True)

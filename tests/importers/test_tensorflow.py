@@ -45,6 +45,7 @@ def test_variables_need_freezing(onnxhone):
         ),
         (node("y", "Cast", "x", DstT="type: DT_HALF", Truncate="b: true"), '"Truncate" is 1'),
         (node("y", "Mean", "x", "x"), "must be constant"),
+        (node("y", "MaxPoolV2", "x", "x", "x", padding='s: "SAME"'), "strides must be constant"),
         (constant("y", "dtype: DT_QUINT8"), "DT_QUINT8"),
         (constant("y", "dtype: DT_FLOAT float_vals: 3"), 'no field "float_vals"'),
         (constant("y", "dtype: DT_FLOAT float_val: [1, 2]"), "lists 2 values"),
@@ -132,3 +133,53 @@ def test_cut_at_a_comparison_is_a_bool_and_a_node_that_is_waited_for_an_output(o
     )
     onnxhone("import", *graph(X, *nodes), *OUT, "--input-shape", "c:2")
     assert list(ports("output")) == ["y"]
+
+
+def branching(kind="Placeholder", *default, shape="shape { }"):
+    """y = -x if phase else |x|."""
+    return graph(
+        placeholder("x", 2),
+        constant("no", "dtype: DT_BOOL bool_val: false"),
+        node("phase", kind, *default, dtype="type: DT_BOOL", shape=shape),
+        node("scalar", "Squeeze", "phase"),
+        node("switch", "Switch", "x", "scalar"),
+        node("else", "Abs", "switch"),
+        node("then", "Neg", "switch:1"),
+        node("y", "Merge", "else", "then"),
+    )
+
+
+def test_error_names_the_input_that_chooses_a_branch(onnxhone):
+    message = onnxhone("import", *branching(), *OUT, status=2).stderr
+    assert 'branches on the input "phase"' in message
+    assert "--input phase=false" in message
+
+
+@pytest.mark.parametrize("source", [("Placeholder",), ("PlaceholderWithDefault", "no")])
+@pytest.mark.parametrize(("value", "expected"), [("phase=false", [1, 2]), ("phase:0=true", [1, -2])])
+def test_fixed_input_chooses_a_branch(onnxhone, source, value, expected):
+    np.save("x.npy", np.float32([3, 4]))
+    onnxhone("import", *branching(*source), *OUT, "--input", value, "--input", "x=x.npy")
+    assert list(ports("input")) == ["x"]
+    np.testing.assert_array_equal(run(x=[-1, 2])[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--input phas=true", 'no placeholder "phas". Did you mean "phase"?'),
+        ("--input phase:1=true", 'no placeholder "phase:1"'),
+        ("--input scalar=true", 'no placeholder "scalar"'),
+        ("--input x=true", "only a scalar bool"),
+        ("--input phase=true --input phase=false", "given twice"),
+        ("--input phase=true --input phase:0=false", "given twice"),
+        ("--input phase=true --input-shape phase:", "both a fixed value and an --input-shape"),
+    ],
+)
+def test_input_that_cannot_be_fixed(onnxhone, flags, cause):
+    assert cause in onnxhone("import", *branching(), *OUT, *flags.split(), status=2).stderr
+
+
+def test_list_of_truth_values_cannot_be_fixed(onnxhone):
+    files = branching(shape="shape { dim { size: 2 } }")
+    assert "only a scalar bool" in onnxhone.refusal("import", *files, *OUT, "--input", "phase=true")

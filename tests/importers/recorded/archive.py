@@ -27,6 +27,8 @@ class Case:
     # The axes of the inputs that must keep their size. The others are also tried open. None for all.
     fixed_axes: list | None = None
     first_opset: int = 11
+    # What `import` needs beside the files.
+    flags: list = field(default_factory=list)
 
 
 def draw(*shape, low=-2.0, high=2.0):

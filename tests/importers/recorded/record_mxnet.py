@@ -243,7 +243,27 @@ def detection():
     )
 
 
+def segmentation():
+    pool, resize = S.contrib.AdaptiveAvgPooling2D, S.contrib.BilinearResize2D
+    small = {"x": (1, 2, 5, 6)}
+    add("adaptive_pool_global", S.Group([pool(x), pool(x, output_size=1)]), **small)
+    add("adaptive_pool_regular", pool(x, output_size=(2, 3)), None, **small)
+    counts = [3, (4, 4), (1, 4), (5, 6), (7, 12)]
+    add("adaptive_pool_irregular", S.Group([pool(x, output_size=count) for count in counts]), None, **small)
+    for name, corners in (("aligned", {}), ("centred", {"align_corners": False})):
+        sizes = [(7, 9), (10, 6), (2, 4), (1, 3), (1, 1)]
+        add(f"bilinear_{name}", S.Group([resize(x, height=a, width=b, **corners) for a, b in sizes]), **small)
+    # In float64, 10 times the float32 nearest to 0.7 is below 7.
+    scales = [{"scale_height": a, "scale_width": b} for a, b in ((2, 3), (1.5, 0.7))]
+    for mode in ("size", "odd_scale"):
+        resized = [resize(x, mode=mode, height=3, **scale) for scale in scales]
+        add(f"bilinear_scales_{mode}", S.Group(resized), x=(1, 1, 5, 10))
+    add("bilinear_like", resize(x, z, mode="like"), **small, z=(1, 1, 3, 8))
+    modes = ("to_even_down", "to_even_up", "to_odd_down", "to_odd_up")
+    add("bilinear_to_parity", S.Group([resize(x, mode=mode) for mode in modes]), **small)
+
+
 if __name__ == "__main__":
-    for family in (products, pools, normalizations, elementwise, movement, detection):
+    for family in (products, pools, normalizations, elementwise, movement, detection, segmentation):
         family()
     save("mxnet", CASES)

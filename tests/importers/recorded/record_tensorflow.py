@@ -23,16 +23,23 @@ def without_defaults(graph):
     return bare
 
 
-def add(name, build, *inputs, fixed_axes=(-1,), first_opset=11):
-    """The second spelling is text, without the attributes that have their default."""
+def add(name, build, *inputs, fixed_axes=(-1,), first_opset=11, truths=None):
+    """The second spelling is text, without the attributes that have their default.
+
+    `truths` has values for the bool placeholders that `build` makes, by name.
+    """
+    truths = truths or {}
     arrays = {f"x{i}": draw(*x) if isinstance(x, tuple) else x for i, x in enumerate(inputs)}
     with tf.Graph().as_default() as graph:
         results = build(*(v1.placeholder(x.dtype, x.shape, key) for key, x in arrays.items()))
         fetches = {f"y{i}": tf.identity(y, f"y{i}") for i, y in enumerate(tf.nest.flatten(results))}
-        outputs = v1.Session().run(fetches, {f"{key}:0": x for key, x in arrays.items()})
+        outputs = v1.Session().run(fetches, {f"{key}:0": x for key, x in (arrays | truths).items()})
     frozen = v1.graph_util.extract_sub_graph(graph.as_graph_def(), list(fetches))
     files, text = {"graph.pb": frozen.SerializeToString()}, {"graph.pbtxt": str(without_defaults(frozen))}
-    CASES[name] = Case(files, arrays, outputs, f"TensorFlow {tf.__version__}", text, fixed_axes, first_opset)
+    flags = [f"--input={key}={str(value).lower()}" for key, value in truths.items()]
+    CASES[name] = Case(
+        files, arrays, outputs, f"TensorFlow {tf.__version__}", text, fixed_axes, first_opset, flags
+    )
 
 
 def constant(kind, shape, values):
@@ -344,7 +351,36 @@ def images():
     )
 
 
+def pools_by_inputs():
+    def pools(x):
+        fields = {"input": x, "ksize": [1, 3, 2, 1], "strides": [1, 2, 1, 1]}
+        return [O.MaxPoolV2(**fields, padding=padding) for padding in ("SAME", "VALID")]
+
+    add("max_pool_v2", pools, IMAGE)
+
+
+def branches():
+    v1.disable_control_flow_v2()
+
+    def phase_train(x):
+        phase, weights = v1.placeholder(tf.bool, None, "phase_train"), (draw(4), draw(4))
+        statistics = {"mean": draw(4), "variance": draw(4, low=0.1), "is_training": False}
+        y = v1.cond(
+            phase,
+            lambda: v1.nn.fused_batch_norm(x, *weights)[0],
+            lambda: v1.nn.fused_batch_norm(x, *weights, **statistics)[0],
+        )
+        return v1.cond(
+            phase,
+            lambda: v1.cond(phase, lambda: y + 1, lambda: y + 2),
+            lambda: v1.cond(phase, lambda: y + 3, lambda: y + 4),
+        )
+
+    for value in (False, True):
+        add(f"phase_train_{value}", phase_train, (2, 2, 3, 4), truths={"phase_train": value})
+
+
 if __name__ == "__main__":
-    for family in (sources, windows, normalizations, arithmetic, movement, images):
+    for family in (sources, windows, normalizations, arithmetic, movement, images, pools_by_inputs, branches):
         family()
     save("tensorflow", CASES)
