@@ -3,8 +3,6 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "ir/bounded_symbol.h"
-
 namespace onnxhone {
 namespace {
 

@@ -66,6 +66,9 @@ using Dims = std::vector<Dim>;
 // So `a != b` means only "not shown to be equal": see `differ`.
 bool operator==(const Dim& a, const Dim& b);
 
+// The same symbol, known to be `least` or more.
+Dim bounded_below(const Dim& symbol, int64_t least);
+
 // These are true only if that is shown for all values of the symbols.
 bool differ(const Dim& a, const Dim& b);
 bool at_most(const Dim& a, const Dim& b);

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "ir/bounded_symbol.h"
 #include "ir/dim_algebra.h"
 #include "ir/error.h"
 

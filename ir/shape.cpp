@@ -67,6 +67,12 @@ Ints count_up(int64_t count) {
   return values;
 }
 
+Ints inverse_order(std::span<const int64_t> permutation) {
+  Ints positions(permutation.size());
+  for (int64_t position = 0; const int64_t axis : permutation) positions.at(axis) = position++;
+  return positions;
+}
+
 bool next_index(std::span<int64_t> index, std::span<const int64_t> shape) {
   for (size_t axis = shape.size(); axis-- > 0;) {
     if (++index[axis] < shape[axis]) return true;

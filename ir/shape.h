@@ -30,6 +30,8 @@ Ints resolve_axes(std::span<const int64_t> axes, int64_t rank);
 
 // 0, 1, ..., count - 1.
 Ints count_up(int64_t count);
+// For each axis, its position in the permutation.
+Ints inverse_order(std::span<const int64_t> permutation);
 
 // Steps `index` to the next position in `shape`, in row-major order. False after the last.
 bool next_index(std::span<int64_t> index, std::span<const int64_t> shape);

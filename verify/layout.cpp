@@ -73,14 +73,8 @@ Tensor in_original_layout(const Tensor& candidate, const Ints& axes, const Shape
   return axes.empty() ? candidate.reshaped(original_shape) : permuted(candidate, axes);
 }
 
-Ints inverse_axes(const Ints& axes) {
-  Ints inverse(axes.size());
-  for (int64_t i = 0; i < std::ssize(axes); ++i) inverse[axes[i]] = i;
-  return inverse;
-}
-
 Tensor in_candidate_layout(const Tensor& original, const Ints& axes, const Shape& candidate_shape) {
-  return in_original_layout(original, inverse_axes(axes), candidate_shape);
+  return in_original_layout(original, inverse_order(axes), candidate_shape);
 }
 
 }  // namespace onnxhone

@@ -9,8 +9,6 @@ namespace onnxhone {
 Tensor permuted(const Tensor& tensor, const Ints& axes);
 // The same for its sizes or strides.
 Ints permuted(const Ints& items, const Ints& axes);
-// The order that undoes `axes`.
-Ints inverse_axes(const Ints& axes);
 
 // The order of the candidate's axes in which it looks most like the original, judged by a sample of the
 // elements. Empty if they are best left in their order. Both hold as many numbers.

@@ -151,7 +151,7 @@ void adapt_input(Graph& graph, const Value& input, const Link& link) {
   if (link.needs_conversion) {
     chain.cast(link.type.element, link.candidate_type.element);
     chain.reshape(link.type.static_shape().value(), transposed_shape(link));
-    chain.transpose(inverse_axes(link.axes));
+    chain.transpose(inverse_order(link.axes));
   }
   graph.replace_uses(input, chain.last());
   Values inputs = graph.inputs();

@@ -51,16 +51,12 @@ Dims transposed_shape(const Dims& shape, const Ints& permutation) {
   return result;
 }
 
-Ints inverse_order(const Ints& permutation) {
-  return sorted_by(permutation.size(), [&](int64_t i) { return permutation[i]; });
-}
-
 Rearrangement::Rearrangement(const Dims& shape, const Ints& permutation) {
   Ints moved = permutation;
   std::erase_if(moved, [&](int64_t axis) { return shape.at(axis) == 1; });
   if (std::ranges::is_sorted(moved)) return;
 
-  const Ints places = inverse_order(moved);
+  const Ints places = sorted_by(moved.size(), [&](int64_t i) { return moved[i]; });
   Ints first_places;
   for (size_t i = 0; i < places.size(); ++i) {
     const Dim& size = shape[moved[places[i]]];
@@ -71,7 +67,7 @@ Rearrangement::Rearrangement(const Dims& shape, const Ints& permutation) {
       first_places.push_back(places[i]);
     }
   }
-  permutation_ = inverse_order(first_places);
+  permutation_ = sorted_by(first_places.size(), [&](int64_t i) { return first_places[i]; });
 }
 
 Rearrangement Rearrangement::inverse() const {

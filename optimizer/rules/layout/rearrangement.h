@@ -53,6 +53,5 @@ class Rearrangement {
 
 // The shape that a Transpose gives.
 Dims transposed_shape(const Dims& shape, const Ints& permutation);
-Ints inverse_order(const Ints& permutation);
 
 }  // namespace onnxhone

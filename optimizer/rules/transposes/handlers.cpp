@@ -21,8 +21,8 @@ struct Request {
   int64_t rank() const { return *node.input(0).rank(); }
   int64_t axis() const { return resolve_axis(node.get<int64_t>("axis"), rank()); }
   // Where an axis of the value ends up.
-  int64_t moved(int64_t axis) const { return inverse(order).at(axis); }
-  Ints moved(const Ints& axes) const { return composed(inverse(order), resolve_axes(axes, rank())); }
+  int64_t moved(int64_t axis) const { return inverse_order(order).at(axis); }
+  Ints moved(const Ints& axes) const { return composed(inverse_order(order), resolve_axes(axes, rank())); }
   // Input 0 and the results all take the order.
   Move alike(Attributes parameters = {}) const {
     return {.inputs = {order}, .results = order, .parameters = std::move(parameters)};
@@ -180,7 +180,7 @@ Answer reduction(const Request& request) {
   if (!axes) return std::nullopt;
   const Ints dropped = node.flag("keepdims") ? Ints{} : *axes;
   const Order order = widened(request.order, dropped, rank);
-  const Ints moved = sorted(composed(inverse(order), *axes));
+  const Ints moved = sorted(composed(inverse_order(order), *axes));
   Move move{.inputs = {order},
             .results = narrowed(order, dropped),
             .is_slower = are_last(*axes, rank) && !are_last(moved, rank)};
@@ -204,7 +204,7 @@ Answer squeeze(const Request& request) {
   const Order wide = widened(request.order, *axes, rank), narrow = narrowed(wide, *axes);
   return Move{.inputs = {adds ? narrow : wide},
               .results = adds ? wide : narrow,
-              .parameters = {{"axes", sorted(composed(inverse(wide), *axes))}}};
+              .parameters = {{"axes", sorted(composed(inverse_order(wide), *axes))}}};
 }
 
 Answer slice(const Request& request) {

@@ -26,7 +26,10 @@ class Search {
  public:
   // The nodes next to `value`, one side of the Transpose, are offered the order of its other side.
   Search(const Node& transpose, const Value& value, const Order& order, Accuracy accuracy)
-      : region_(transpose.graph()), accuracy_(accuracy), size_(product(*transpose.output().shape())) {
+      : graph_(transpose.graph()),
+        region_(graph_),
+        accuracy_(accuracy),
+        size_(product(*transpose.output().shape())) {
     spread(value, order);
   }
 
@@ -79,8 +82,10 @@ class Search {
     offer(value.producer(), value, view);
     // In the order of the graph. That of the uses depends on earlier rewrites, and a second run would differ.
     std::vector<const Node*> readers;
-    for (const Use& use : value.uses() | std::views::take(most_offers_per_value)) readers.push_back(use.node);
-    std::ranges::stable_sort(readers, [](const Node* a, const Node* b) { return a->precedes(*b); });
+    for (const Use& use : value.uses() | std::views::take(most_offers_per_value)) {
+      if (&use.node->graph() == &graph_) readers.push_back(use.node);
+    }
+    std::ranges::sort(readers, [](const Node* a, const Node* b) { return a->precedes(*b); });
     for (const Node* reader : readers) offer(reader, value, view);
   }
 
@@ -111,6 +116,7 @@ class Search {
     return true;
   }
 
+  const Graph& graph_;
   Region region_;
   Accuracy accuracy_;
   bool held_by_accuracy_ = false;
@@ -134,7 +140,7 @@ std::optional<Region> find_region(const Node& transpose, const Order& order, Acc
                                   LastSearch& last) {
   if (std::exchange(last.failed_at_any_accuracy, nullptr) == &transpose && accuracy == Accuracy::rounding)
     return std::nullopt;
-  Search after(transpose, transpose.output(), inverse(order), accuracy);
+  Search after(transpose, transpose.output(), inverse_order(order), accuracy);
   Search before(transpose, transpose.input(0), order, accuracy);
   for (const size_t reach : reaches) {
     after.grow(reach);
@@ -189,7 +195,7 @@ Outcome sink_transpose(const Node& transpose, Patch& patch) {
       return no_match;
   }
   const std::optional<Move> move =
-      find_move(*step, transposed, inverse(*view_made_by(transpose)), Accuracy::exact);
+      find_move(*step, transposed, inverse_order(*view_made_by(transpose)), Accuracy::exact);
   Region region(transpose.graph());
   if (!move || !region.join(*step, *move) || is_cheaper({}, region.cost())) return no_match;
   if (region.cost().misplaced > 0) return declined("it would part an operator from its QuantizeLinear");

@@ -82,7 +82,7 @@ Region::Source& Region::source_of(const Value& value) {
   if (!is_new) return source;
   source.root = &root;
   // A Transpose tells the rank of its input.
-  source.shape = root.shape() ? *root.shape() : shape_in(inverse(view), *value.shape());
+  source.shape = root.shape() ? *root.shape() : shape_in(inverse_order(view), *value.shape());
   source.own = source.made = source.view(count_up(std::ssize(source.shape)));
   for (const Use& use : root.uses()) {
     const std::optional<View> other = use.index == 0 ? view_by(*use.node) : std::nullopt;

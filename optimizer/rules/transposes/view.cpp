@@ -48,12 +48,6 @@ bool is_order(const View& view, int64_t rank) {
   return std::ssize(view) == rank && std::ranges::count(view, unit_axis) == 0;
 }
 
-Order inverse(const Order& order) {
-  Order positions(order.size());
-  for (int64_t position = 0; const int64_t axis : order) positions.at(axis) = position++;
-  return positions;
-}
-
 View composed(const View& first, const View& second) {
   View view;
   view.reserve(second.size());

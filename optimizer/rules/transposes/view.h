@@ -15,8 +15,6 @@ inline constexpr int64_t unit_axis = -1;
 using Order = View;
 
 bool is_order(const View& view, int64_t rank);
-// For each axis, its position in the order.
-Order inverse(const Order& order);
 // The view `second` of the view `first`.
 View composed(const View& first, const View& second);
 
