@@ -34,6 +34,13 @@ void spread(const Graph& graph, ValueSet& disputed) {
 
 }  // namespace
 
+// The shape rules of these two leave open what is disputed, and nothing else.
+bool has_disputed_constant(const Node& node) {
+  const auto is_known = [](const Value* input) { return !input || input->constant(); };
+  return (node.is(Op::Slice) || node.is(Op::Squeeze)) && !node.output().type().static_shape() &&
+         std::ranges::all_of(node.inputs(), is_known);
+}
+
 bool has_disputed_size(const Node& node) {
   const bool is_pool = node.is(Op::MaxPool) || node.is(Op::AveragePool) || node.is(Op::LpPool);
   if (!is_pool || node.graph().opsets().version() >= agreeing_opset) return false;

@@ -43,11 +43,11 @@ bool Failures::is_in_failing_graph(const Node& node) const {
   return false;
 }
 
-// The node that holds the body is no source, so it may still be replaced by its other branch.
+// An If that holds the body is no source, so it may still be replaced by its other branch. A Loop whose state
+// is read is one: in the place of that state, a rewrite would put a value of which runtimes know more.
 void Failures::add_sources(const Node& failing) {
   if (!failing.graph().owner()) return;
   Values pending = failing.inputs();
-  std::unordered_set<const Node*> entered;
   const auto read_inputs = [&](const Node& node) {
     pending.insert(pending.end(), node.inputs().begin(), node.inputs().end());
   };
@@ -55,11 +55,10 @@ void Failures::add_sources(const Node& failing) {
     const Value* value = pending.back();
     pending.pop_back();
     if (!value) continue;
-    const Node* owner = value->graph().owner();
-    if (value->is_input() && owner && entered.insert(owner).second) read_inputs(*owner);
-    if (!value->producer() || !sources_.insert(value->producer()).second) continue;
-    read_inputs(*value->producer());
-    for (const Graph* body : value->producer()->bodies()) read_inputs(body->sink());
+    const Node* source = value->is_input() ? value->graph().owner() : value->producer();
+    if (!source || !sources_.insert(source).second) continue;
+    read_inputs(*source);
+    for (const Graph* body : source->bodies()) read_inputs(body->sink());
   }
 }
 

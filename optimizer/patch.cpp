@@ -1,5 +1,6 @@
 #include "optimizer/patch.h"
 
+#include "interpreter/disputed_sizes.h"
 #include "interpreter/semantics.h"
 #include "ir/clone.h"
 #include "ir/convert.h"
@@ -34,11 +35,7 @@ Patch::~Patch() {
 const Model& Patch::model() const { return workspace_.model; }
 
 bool Patch::may_fold(const Node& node) const {
-  // Where these have no shape though all their inputs are known, runtimes disagree on the result.
-  const auto is_known = [](const Value* input) { return !input || input->constant(); };
-  if ((node.is(Op::Slice) || node.is(Op::Squeeze)) && !node.output().type().static_shape() &&
-      std::ranges::all_of(node.inputs(), is_known))
-    return false;
+  if (has_disputed_constant(node)) return false;
   // Runtimes know a quantized weight by its DequantizeLinear, of any domain, and the file would grow
   // fourfold. A rule that wants it folded all the same is rooted at it, and stages a copy.
   const bool is_wanted = root_.is(Op::DequantizeLinear) && !node.is_attached();

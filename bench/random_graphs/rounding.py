@@ -32,7 +32,7 @@ NEVER_DOUBLE = ("Attention", "Gelu", "GroupNormalization", "HardSwish")
 ARITHMETIC = re.compile(
     "Add|Sub|Mul|Div|Sum|Mean|Pow|Sqrt|Reciprocal|Exp$|Log|Erf|Sin|Cos|Tan|Asin|Acos|Atan|Sigmoid|Soft|"
     "Elu|[CGS]elu|LeakyRelu|PRelu|Mish|Swish|Gemm|Conv|Einsum|Det|AveragePool|LpPool|ReduceL|ReduceProd|"
-    "Normalization|LRN|Attention|RotaryEmbedding|Resize|LSTM|GRU|RNN|DequantizeLinear"
+    "Normalization|LRN|Attention|RotaryEmbedding|Resize|GridSample|RoiAlign|DFT|STFT|LSTM|GRU|RNN|DequantizeLinear"
 )
 
 

@@ -100,6 +100,12 @@ def is_as_declared(model: onnx.ModelProto, sizes: Sizes, run: list[np.ndarray]) 
     return True
 
 
+def has_declared_ranks(graph: onnx.GraphProto, feeds: oracle.Feeds) -> bool:
+    """onnxruntime takes any tensor for an input that is declared as a scalar."""
+    tensors = (value for value in graph.input if value.name in feeds and value_of(value))
+    return all(np.ndim(feeds[value.name]) == len(value.type.tensor_type.shape.dim) for value in tensors)
+
+
 def finish(draft: Draft, bindings: Sequence[Sizes], keep_value_info: bool = False) -> Sample:
     """Fails unless the checker accepts the graph, and onnxruntime runs it with one of the bindings."""
     try:
@@ -109,6 +115,7 @@ def finish(draft: Draft, bindings: Sequence[Sizes], keep_value_info: bool = Fals
         onnx.checker.check_model(model, full_check=True)
     except Exception as error:  # Besides its own errors, ONNX lets those of the C++ library through.
         raise Misfit from error
+    need(all(has_declared_ranks(model.graph, feeds) for feeds in inputs))
     runs = zip(bindings, inputs, runtime.run(model, inputs), strict=True)
     trials = [Trial(sizes, feeds, run) for sizes, feeds, run in runs if isinstance(run, list)]
     need(trials and all(is_as_declared(model, trial.sizes, trial.expected) for trial in trials))

@@ -130,8 +130,10 @@ void power(const BinaryBlock<T>& block) {
     const T* exponent = block.right.data + row * block.right.row_stride;
     T* output = block.output + row * block.columns;
     if (one_exponent_per_run && common_power(base, *exponent, output, block.columns)) continue;
+    // The same formulas, so that a result does not depend on the layout of its tensor.
     for (int64_t i = 0; i < block.columns; ++i) {
-      output[i] = std::pow(base[i * block.left.column_stride], exponent[i * block.right.column_stride]);
+      const T x = base[i * block.left.column_stride], power = exponent[i * block.right.column_stride];
+      if (!common_power(&x, power, output + i, 1)) output[i] = std::pow(x, power);
     }
   }
 }

@@ -67,6 +67,15 @@ TEST_CASE("Mod takes the sign of the divisor, or with fmod that of the dividend"
   CHECK(evaluate(13, "y = Mod(a, c)", matrix) == error("must be 1 for floating-point"));
 }
 
+TEST_CASE("Pow gives the same bits however its exponent is laid out") {
+  for (const std::string exponent : {"-2", "3", "4", "-0.5"}) {
+    const std::string base = "float[4] a = {0.29513893, 1.7, 0.333, 11.1}, ";
+    const std::string spelled_out = text_of(exponent, ",", exponent, ",", exponent, ",", exponent);
+    CHECK(evaluate(15, "y = Pow(a, b)", text_of(base, "float b = {", exponent, "}")) ==
+          evaluate(15, "y = Pow(a, b)", text_of(base, "float[4] b = {", spelled_out, "}")));
+  }
+}
+
 TEST_CASE("Pow mixes types") {
   const auto power = [](std::string_view inputs) { return evaluate(15, "y = Pow(a, b)", inputs); };
   CHECK(power("float[2] a = {-2, 3}, int64 b = {3}") == "float32[2] {-8,27}");
