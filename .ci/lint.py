@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import json
-import os
 import subprocess
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-GCC_ONLY_FLAG = "-fno-gnu-unique"
+import layers
+import tidy
 
 
 def sources() -> list[str]:
@@ -29,27 +26,6 @@ def passes(command: list[str], files: list[str]) -> bool:
     return done.returncode == 0
 
 
-def compiler_include_flags(compiler: str) -> list[str]:
-    """Points clang at the standard library of the compiler that builds the project."""
-
-    def ask(flag: str) -> str:
-        return subprocess.check_output([compiler, flag], text=True).strip()
-
-    installation = Path(ask("-print-libgcc-file-name")).parent
-    return [f"--gcc-install-dir={installation}", f"--sysroot={ask('-print-sysroot')}"]
-
-
-def tidy(files: list[str]) -> bool:
-    # The tuned loops are compiled once per instruction set. One of those commands is enough.
-    entries = json.loads(Path("build-lint/compile_commands.json").read_text().replace(GCC_ONLY_FLAG, ""))
-    commands = {entry["file"]: entry for entry in entries}
-    flags = [f"--extra-arg={flag}" for flag in compiler_include_flags(os.environ["CXX"])]
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
-        command = ["clang-tidy", "--quiet", "-p", folder, *flags]
-        return all(list(pool.map(lambda file: passes(command, [file]), files)))
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", help="all sources by default")
@@ -57,7 +33,7 @@ def main() -> int:
     arguments = parser.parse_args()
     files = arguments.files or sources()
     cpp = [name for name in files if name.endswith((".cpp", ".h"))]
-    python = [name for name in files if name.endswith(".py")]
+    python = [name for name in files if name.endswith((".py", ".pyi"))]
     if arguments.fix:
         results = [
             passes(["clang-format", "-i"], cpp),
@@ -70,7 +46,8 @@ def main() -> int:
             passes(["ruff", "format", "--check"], python),
             passes(["ruff", "check"], python),
             passes(["mypy"], [name for name in python if not name.startswith("tests/")]),
-            tidy([name for name in cpp if name.endswith(".cpp")]),
+            layers.passes(cpp),
+            tidy.passes([name for name in cpp if name.endswith(".cpp")]),
         ]
     return 0 if all(results) else 1
 
