@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(onnxhone VERSION 0.1.0 LANGUAGES CXX)
 
 option(ONNXHONE_TESTS "Build the tests and benchmarks" ON)
+option(ONNXHONE_PYTHON "Build the Python package" ON)
 option(ONNXHONE_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -48,6 +49,12 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(onnxhone ${cli_sources})
 target_link_libraries(onnxhone PRIVATE onnxhone_api CLI11::CLI11 indicators::indicators)
 set_property(SOURCE cli/parse.cpp PROPERTY COMPILE_DEFINITIONS ONNXHONE_VERSION="${PROJECT_VERSION}")
+
+include(cmake/library.cmake)
+if(ONNXHONE_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/packages.cmake)
 
 if(ONNXHONE_TESTS)
   enable_testing()

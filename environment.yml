@@ -20,6 +20,10 @@ dependencies:
   - libzip
   - re2
   - indicators
+  # The Python module and the packages
+  - nanobind
+  - scikit-build-core>=1
+  - patchelf>=0.19
   # Tests and benchmarks
   - doctest
   - benchmark

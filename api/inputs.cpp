@@ -110,10 +110,19 @@ void check_conversion(const NamedDatum& feed, const Tensor& result) {
   }
 }
 
+bool has_feed(const InputSpec& spec, const std::string& name) {
+  return std::ranges::find(spec.feeds, name, &NamedDatum::name) != spec.feeds.end();
+}
+
+}  // namespace
+
 void convert_to_declared_type(const Graph& graph, NamedDatum& feed, Strings& notes) {
-  if (!feed.datum.is_tensor()) return;
   const Type declared = declared_type(graph, feed.name);
   const Type& type = declared.kind == Type::Kind::optional ? *declared.content : declared;
+  if (type.kind == Type::Kind::sequence && feed.datum.is_sequence() && feed.datum.sequence().items.empty())
+    feed.datum =
+        Sequence{type.content->kind == Type::Kind::tensor ? type.content->element : ElementType::undefined};
+  if (!feed.datum.is_tensor()) return;
   const ElementType given = feed.datum.tensor().type();
   if (type.kind != Type::Kind::tensor || given == type.element || !is_convertible(given, type.element))
     return;
@@ -123,12 +132,6 @@ void convert_to_declared_type(const Graph& graph, NamedDatum& feed, Strings& not
   notes.push_back(
       text_of("Converted the input ", quote(feed.name), " from ", given, " to ", type.element, "."));
 }
-
-bool has_feed(const InputSpec& spec, const std::string& name) {
-  return std::ranges::find(spec.feeds, name, &NamedDatum::name) != spec.feeds.end();
-}
-
-}  // namespace
 
 InputSpec read_inputs(const Model& model, const InputOptions& options, Strings& notes) {
   const Graph& graph = *model.graph;

@@ -5,7 +5,6 @@
 #include "interpreter/semantics.h"
 #include "ir/clone.h"
 #include "ir/mapped_file.h"
-#include "ir/outline.h"
 #include "verify/size_search.h"
 
 namespace onnxhone::api {
@@ -177,7 +176,7 @@ void drop_names_of_other(InputSpec& spec, const Graph& graph, const Graph& other
   });
 }
 
-Inspection inspect(Model& model, InputSpec spec) {
+Inspection describe(Model& model, InputSpec spec) {
   check_input_spec(model, spec);
   fix_sizes(model, spec);
   // An input that has an initializer is a weight.
@@ -192,9 +191,7 @@ Inspection inspect(Model& model, InputSpec spec) {
 
 }  // namespace
 
-InspectReport inspect_files(const Strings& paths, const InputSpec& spec) {
-  std::vector<Outline> outlines;
-  for (const std::string& path : paths) outlines.push_back(load_outline(path));
+InspectReport inspect(std::vector<Outline> outlines, const Strings& paths, const InputSpec& spec) {
   std::vector<InputSpec> specs(paths.size(), spec);
   for (size_t i = 0; i < paths.size(); ++i) {
     for (const Outline& other : outlines)
@@ -205,13 +202,19 @@ InspectReport inspect_files(const Strings& paths, const InputSpec& spec) {
     Outline& outline = outlines[i];
     const std::string name = printable(paths[i]);
     report.models.push_back(
-        in_context([&] { return to_text(name); }, [&] { return inspect(outline.model, specs[i]); }));
+        in_context([&] { return to_text(name); }, [&] { return describe(outline.model, specs[i]); }));
     report.models.back().path = paths[i];
     report.models.back().producer = outline.producer;
     if (!outline.data_fault.empty())
       report.notes.push_back(text_of(name, " is described without its data: ", outline.data_fault));
   }
   return report;
+}
+
+InspectReport inspect_files(const Strings& paths, const InputSpec& spec) {
+  std::vector<Outline> outlines;
+  for (const std::string& path : paths) outlines.push_back(load_outline(path));
+  return inspect(std::move(outlines), paths, spec);
 }
 
 }  // namespace onnxhone::api

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "api/options.h"
+#include "ir/outline.h"
 #include "ir/traversal.h"
 
 namespace onnxhone::api {
@@ -51,6 +52,8 @@ struct InspectReport {
 };
 
 // Each size and shape in `spec` applies to the models that have its name, and at least one must.
+// `paths` are what the report calls the models.
+InspectReport inspect(std::vector<Outline> outlines, const Strings& paths, const InputSpec& spec = {});
 InspectReport inspect_files(const Strings& paths, const InputSpec& spec = {});
 
 }  // namespace onnxhone::api

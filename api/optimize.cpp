@@ -148,6 +148,10 @@ Optimized optimize(Model model, const OptimizeOptions& options) {
     report.notes.emplace_back(
         "The given inputs are not empty, so each size that is declared as 0 is now open.");
   const bool fixes_sizes = fix_sizes(model, inputs);
+  if (!options.trial_shapes.empty()) {
+    inputs.shapes.insert(options.trial_shapes.begin(), options.trial_shapes.end());
+    check_input_spec(model, inputs);
+  }
 
   Candidate candidate;
   if (options.verify) {

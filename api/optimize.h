@@ -26,6 +26,8 @@ struct OptimizeOptions : CommonOptions {
   // Give the result readable names, but with `keep_io` not its inputs and outputs.
   bool rename = false, keep_io = false;
   bool verify = true;
+  // By input. Like the `shapes` of the inputs, but for the verification alone.
+  std::map<std::string, Shape> trial_shapes;
   // Reject a result that could not be checked, as well as one that is different.
   bool require_verified = false;
   // If set, the values within the graphs are compared too. Its `aliases` come from the rewrites.

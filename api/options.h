@@ -22,6 +22,12 @@ struct InputOptions : InputSpec {
   std::string bundle;
 };
 
+// OpenMP ends the process if it cannot start a thread.
+inline constexpr int max_threads = 1024;
+
+// Fails unless it is a value for CommonOptions::threads.
+int checked_threads(int threads);
+
 struct CommonOptions {
   InputOptions inputs;
   // 0 for all usable cores.

@@ -1,4 +1,4 @@
-// Gives the nodes and values of a model file readable names.
+// Gives the nodes and values of a model readable names.
 #pragma once
 
 #include "ir/rename.h"
@@ -11,6 +11,8 @@ struct RenameReport {
   SavedModel saved;
   Strings notes;
 };
+
+RenameReport rename(Model& model, const RenameOptions& options = {});
 
 // `output_path` may be `input_path`.
 RenameReport rename_file(const std::string& input_path, const std::string& output_path,

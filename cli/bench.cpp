@@ -4,8 +4,8 @@
 #include <ranges>
 
 #include "api/json.h"
+#include "api/text/format.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 #include "ir/load.h"
 
@@ -18,7 +18,7 @@ constexpr const char* epilogue = R"(Examples:
 
 // GFLOP/s where there are multiply-adds, else GB/s. Empty where there is nothing to count.
 std::string rate(const api::Effort& effort) {
-  const auto per_nanosecond = [&](double amount) { return format_number(amount / effort.ms / 1e6); };
+  const auto per_nanosecond = [&](double amount) { return api::format_number(amount / effort.ms / 1e6); };
   if (effort.ms <= 0) return "";
   if (effort.multiply_adds > 0) return per_nanosecond(2.0 * effort.multiply_adds) + " GFLOP/s";
   return effort.bytes > 0 ? per_nanosecond(effort.bytes) + " GB/s" : "";
@@ -47,16 +47,17 @@ std::string breakdown(const api::BenchReport& report) {
   double total_ms = 0;
   for (const api::OperatorEffort& op : report.operators) total_ms += op.ms;
 
-  Table operators("lrrrr");
+  api::Table operators("lrrrr");
   operators.add({"operator", "nodes", "time", "share", "rate"});
   for (const api::OperatorEffort& op : report.operators)
-    operators.add({op.op_type, to_text(op.nodes), format_duration(op.ms), share(op.ms, total_ms), rate(op)});
-  operators.add({"all", to_text(report.nodes.size()), format_duration(total_ms)});
+    operators.add(
+        {op.op_type, to_text(op.nodes), api::format_duration(op.ms), share(op.ms, total_ms), rate(op)});
+  operators.add({"all", to_text(report.nodes.size()), api::format_duration(total_ms)});
 
-  Table nodes("lrrrll");
+  api::Table nodes("lrrrll");
   nodes.add({"operator", "time", "share", "rate", "name", "shapes"});
   for (const api::NodeEffort& node : report.nodes | std::views::take(most_nodes)) {
-    nodes.add({node.op_type, format_duration(node.ms), share(node.ms, total_ms), rate(node),
+    nodes.add({node.op_type, api::format_duration(node.ms), share(node.ms, total_ms), rate(node),
                node.name.empty() ? "of " + quote(node.output) : node.name, shapes(node)});
   }
   return text_of("\n", operators.text(),
@@ -65,13 +66,14 @@ std::string breakdown(const api::BenchReport& report) {
 }
 
 std::string summary(const api::BenchReport& report) {
-  Table inputs("lll");
-  add_data(inputs, "input", report.inputs);
+  api::Table inputs("lll");
+  api::add_data(inputs, "input", report.inputs);
   const std::string speed = rate({.multiply_adds = report.multiply_adds, .ms = report.median_ms});
-  return text_of(inputs.text(), counted(report.runs, "run"), " on ", counted(report.threads, "thread"), " (",
-                 report.instruction_set, "), after a first of ", format_duration(report.first_ms),
-                 "\nmedian ", format_duration(report.median_ms), ", fastest ", format_duration(report.min_ms),
-                 ", slowest ", format_duration(report.max_ms), speed.empty() ? "" : ", " + speed, "\n");
+  return text_of(inputs.text(), api::counted(report.runs, "run"), " on ",
+                 api::counted(report.threads, "thread"), " (", report.instruction_set, "), after a first of ",
+                 api::format_duration(report.first_ms), "\nmedian ", api::format_duration(report.median_ms),
+                 ", fastest ", api::format_duration(report.min_ms), ", slowest ",
+                 api::format_duration(report.max_ms), speed.empty() ? "" : ", " + speed, "\n");
 }
 
 class Bench : public Command {

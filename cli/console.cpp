@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/output_paths.h"
+#include "api/text/format.h"
 #include "cli/command.h"
 #include "cli/progress_line.h"
 #include "ir/output_file.h"
@@ -64,7 +65,7 @@ api::Progress Console::progress() {
 void Console::print(std::string_view text) { write(summary_stream_, text); }
 
 void Console::notes(std::span<const std::string> lines) {
-  for (const std::string& line : lines) write(stderr, text_of("note: ", line, "\n"));
+  if (!lines.empty()) write(stderr, api::note_lines(lines));
 }
 
 void Console::warning(std::string_view message) { write(stderr, text_of("warning: ", message, "\n")); }

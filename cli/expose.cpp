@@ -1,8 +1,8 @@
 #include "api/expose.h"
 
 #include "api/json.h"
+#include "api/text/format.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 
@@ -34,8 +34,8 @@ class Expose : public Command {
     options_.progress = console.progress();
     const api::ExposeReport report = api::expose_file(model_, output_, options_, save_options_);
     console.notes(report.notes);
-    console.print(text_of(wrote(output_, *report.saved), " with ",
-                          counted(std::ssize(report.outputs), "output"), ", ", report.added,
+    console.print(text_of(api::wrote(output_, *report.saved), " with ",
+                          api::counted(std::ssize(report.outputs), "output"), ", ", report.added,
                           " of them new\n"));
     console.report(api::to_json(report));
     return ExitStatus::done;

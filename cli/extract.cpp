@@ -1,8 +1,8 @@
 #include "api/extract.h"
 
 #include "api/json.h"
+#include "api/text/graph_tools.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 
@@ -19,15 +19,6 @@ constexpr const char* epilogue = R"(Examples:
 Option value_list(std::string name, std::string help, Strings& target) {
   return {std::move(name), "NAME,...", std::move(help),
           [&target](const std::string& text) { target.push_back(text); }, Option::Count::repeated};
-}
-
-std::string interface_text(const api::ExtractReport& report) {
-  Table table("lll");
-  for (const auto& [name, type] : report.inputs) table.add({"input", name, to_text(type)});
-  for (const auto& [name, type] : report.outputs) table.add({"output", name, to_text(type)});
-  for (const auto& [name, expression] : report.sizes)
-    table.add({"size", name, expression.empty() ? "known only when the model runs" : expression});
-  return table.text();
 }
 
 class Extract : public Command {
@@ -51,8 +42,7 @@ class Extract : public Command {
     options_.progress = console.progress();
     const api::ExtractReport report = api::extract_file(model_, output_, options_, save_options_);
     console.notes(report.notes);
-    console.print(text_of(interface_text(report), "\n", wrote(output_, *report.saved), " with ",
-                          report.nodes_after, " of ", counted(report.nodes_before, "node"), "\n"));
+    console.print(api::summary_of(report, output_));
     console.report(api::to_json(report));
     return ExitStatus::done;
   }

@@ -1,12 +1,9 @@
 #include "api/import.h"
 
 #include "api/json.h"
+#include "api/text/import.h"
 #include "cli/console.h"
-#include "cli/explanation.h"
-#include "cli/format.h"
-#include "cli/layers.h"
 #include "cli/limits.h"
-#include "cli/optimize_summary.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 #include "cli/verdict.h"
@@ -98,45 +95,15 @@ class Import : public Command {
     options_.optimization.progress = console.progress();
     const api::ImportReport report = api::import_file(input_, weights_, output_, options_, save_options_);
     const api::OptimizeReport& optimization = report.optimization;
-    int64_t layers = 0;
-    for (const auto& [op, count] : report.source_ops) layers += count;
-    console.print(text_of("translated ", counted(layers, "node"), " from ", report.from, "\n"));
-    if (report.against && report.against->verdict == Verdict::different)
-      console.print(layer_table(*report.against));
-    if (optimization.not_lowered) console.print(leftovers_text(*optimization.not_lowered));
-    if (report.was_optimized) {
-      console.print("\n" + summary_of(optimization, output_));
-    } else if (optimization.saved) {
-      console.print(wrote(output_, *optimization.saved) + "\n");
-    }
+    console.print(api::summary_of(report, output_));
     console.notes(optimization.notes);
-    print_verdicts(report, console);
+    console.print(api::verdict_lines(report));
+    account_for_verdict(report, console);
     console.report(api::to_json(report));
     return optimization.accepted ? ExitStatus::done : exit_status(report.verification().verdict);
   }
 
  private:
-  void print_verdicts(const api::ImportReport& report, Console& console) const {
-    if (report.was_optimized) {
-      console.print("optimization " + verdict_line(report.optimization.verification));
-      account_for_verdict(report.optimization, console);
-    }
-    if (!report.against) {
-      return console.print(
-          "The translation itself was not checked. To do that, give --against outputs saved from the "
-          "framework.\n");
-    }
-    const Verification& against = *report.against;
-    console.print("translation " + verdict_line(against));
-    if (against.verdict == Verdict::equal) return;
-    if (report.optimization.accepted)
-      return console.warning("the translation could not be checked: " + against.reason);
-    console.error(
-        text_of("the translation ",
-                against.verdict == Verdict::different ? "differs from" : "could not be checked against", " ",
-                printable(options_.against), ", and was not written: ", against.reason));
-  }
-
   std::string input_, weights_, output_;
   api::ImportOptions options_;
   SaveOptions save_options_;

@@ -1,8 +1,8 @@
 #include "api/infer_shapes.h"
 
 #include "api/json.h"
+#include "api/text/graph_tools.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 
@@ -15,24 +15,6 @@ constexpr const char* epilogue = R"(Examples:
 
 --dim and --input-shape fix sizes in the result. A size that does not follow from the inputs'
 shapes is given a name, such as unknown_0.)";
-
-constexpr size_t most_origins = 10;
-
-// Those that the most sizes depend on.
-std::string origins_text(std::vector<api::ShapesReport::Origin> origins) {
-  if (origins.empty()) return "";
-  std::ranges::stable_sort(origins, std::greater(), &api::ShapesReport::Origin::sizes);
-  const size_t shown = std::min(origins.size(), most_origins);
-  Table table("lrll");
-  table.add({"unknown", "sizes", "arises in", "value"});
-  for (const auto& [symbol, value, node, op_type, sizes] : std::span(origins).first(shown)) {
-    const std::string maker = node.empty() ? op_type : text_of(op_type, " ", node);
-    table.add({symbol.empty() ? "(rank)" : symbol, symbol.empty() ? "" : to_text(sizes),
-               maker.empty() ? "input" : maker, value});
-  }
-  const size_t hidden = origins.size() - shown;
-  return table.text() + (hidden > 0 ? text_of("and ", hidden, " more, which --json lists\n") : "");
-}
 
 class InferShapes : public Command {
  public:
@@ -50,11 +32,7 @@ class InferShapes : public Command {
     options_.progress = console.progress();
     const api::ShapesReport report = api::infer_shapes_file(model_, output_, options_, save_options_);
     console.notes(report.notes);
-    console.print(text_of(
-        wrote(output_, *report.saved), ": ", counted(std::ssize(report.values), "value"), ", ",
-        report.unknown_sizes, " of ", counted(report.sizes, "size"), " unknown",
-        report.unknown_ranks > 0 ? text_of(", and ", counted(report.unknown_ranks, "rank")) : "", "\n"));
-    console.print(origins_text(report.origins));
+    console.print(api::summary_of(report, output_));
     console.report(api::to_json(report));
     return ExitStatus::done;
   }

@@ -1,6 +1,6 @@
 #include "cli/operator_tables.h"
 
-#include "cli/format.h"
+#include "api/text/format.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -84,15 +84,16 @@ std::string status_text(const api::NeededOperator& op) {
 }  // namespace
 
 std::string operator_table(std::span<const api::SupportedOperator> operators) {
-  Table table("llll");
+  api::Table table("llll");
   table.add({"domain", "operator", "opsets", "types at the last opset"});
   for (const api::SupportedOperator& op : operators)
     table.add(
         {op.domain, op.name, opsets_text(op.opsets), op.types ? types_text(op) : "(no schema in ONNX)"});
-  Table legend("ll");
+  api::Table legend("ll");
   for (const auto& [name, members] : type_groups()) legend.add({name, join(members, ", ")});
   legend.add({containers, containers_meaning});
-  return text_of(table.text(), "\n", legend.text(), "\n", counted(std::ssize(operators), "operator"), "\n");
+  return text_of(table.text(), "\n", legend.text(), "\n", api::counted(std::ssize(operators), "operator"),
+                 "\n");
 }
 
 std::string operator_page(std::span<const api::SupportedOperator> operators) {
@@ -111,12 +112,12 @@ std::string operator_page(std::span<const api::SupportedOperator> operators) {
 }
 
 std::string needs_table(std::span<const api::NeededOperator> operators) {
-  Table table("llrrl");
+  api::Table table("llrrl");
   table.add({"domain", "operator", "opset", "nodes"});
   for (const api::NeededOperator& op : operators)
     table.add({op.domain, op.name, to_text(op.opset), to_text(op.nodes), status_text(op)});
   const int64_t lacking = std::ranges::count(operators, false, &api::NeededOperator::supported);
-  return text_of(table.text(), "\nThe model needs ", counted(std::ssize(operators), "operator"),
+  return text_of(table.text(), "\nThe model needs ", api::counted(std::ssize(operators), "operator"),
                  lacking == 0 ? ", and onnxhone lacks none.\n"
                               : text_of(", and onnxhone lacks ", lacking,
                                         ". It can optimize the model, but not run or verify it.\n"));

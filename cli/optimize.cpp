@@ -2,12 +2,11 @@
 
 #include "api/html/page.h"
 #include "api/json.h"
+#include "api/text/optimization.h"
+#include "api/text/verification.h"
 #include "cli/console.h"
-#include "cli/explanation.h"
 #include "cli/html_file.h"
-#include "cli/layers.h"
 #include "cli/limits.h"
-#include "cli/optimize_summary.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 #include "cli/verdict.h"
@@ -39,7 +38,8 @@ class Optimize : public Command {
         "optimize", "Simplify a model, and verify the result against it", epilogue,
         with_common_options(
             {required_path("IN", "The model: binary ONNX, or ONNX text (.onnxtxt)", input_),
-             required_path("-o,--output", "Where to write the result; may be IN", output_),
+             {"OUT", "PATH", "Where to write the result; may be IN", store_path(positional_output_)},
+             {"-o,--output", "PATH", "The same as OUT", store_path(flagged_output_)},
              flag("--no-verify", "Do not run the two models", options_.verify, false),
              flag("--require-verified", "Write nothing unless the verdict is equal",
                   options_.require_verified),
@@ -66,28 +66,32 @@ class Optimize : public Command {
   }
 
   std::vector<std::string> paths() const override {
-    return html_.added_to(with_input_paths({input_, output_, output_ + ".data"}, options_));
+    return html_.added_to(with_input_paths({input_, output(), output() + ".data"}, options_));
   }
 
   ExitStatus execute(Console& console) override {
     html_.check(paths());
     if (html_ && options_.verify) options_.layers = {.measure_noise = true};
     options_.progress = console.progress();
-    const api::OptimizeReport report = api::optimize_file(input_, output_, options_, save_options_);
-    if (report.explanation) console.print(explanation_text(*report.explanation));
-    if (report.not_lowered) console.print(leftovers_text(*report.not_lowered));
-    console.print(layer_table(report.verification));
-    console.print(summary_of(report, output_));
-    if (html_) html_.write(api::to_html(report, {input_, output_}), console);
+    const api::OptimizeReport report = api::optimize_file(input_, output(), options_, save_options_);
+    console.print(api::summary_of(report, output()));
+    if (html_) html_.write(api::to_html(report, {input_, output()}), console);
     console.notes(report.notes);
-    console.print(verdict_line(report.verification));
+    console.print(api::verdict_line(report.verification));
     account_for_verdict(report, console);
     console.report(api::to_json(report));
     return report.accepted ? ExitStatus::done : exit_status(report.verification.verdict);
   }
 
  private:
-  std::string input_, output_;
+  const std::string& output() const {
+    require(!positional_output_.empty() || !flagged_output_.empty(),
+            "--output is required, or else OUT. See `onnxhone optimize --help`.");
+    require(positional_output_.empty() || flagged_output_.empty(), "OUT and --output exclude each other.");
+    return flagged_output_.empty() ? positional_output_ : flagged_output_;
+  }
+
+  std::string input_, positional_output_, flagged_output_;
   api::OptimizeOptions options_;
   SaveOptions save_options_;
   HtmlFile html_;

@@ -9,9 +9,6 @@
 namespace onnxhone::cli {
 namespace {
 
-// OpenMP ends the process if it cannot start a thread.
-constexpr int max_threads = 1024;
-
 template <class Number>
 std::optional<Number> read_whole(std::string_view text) {
   Number number{};
@@ -148,8 +145,9 @@ Option required_path(std::string names, std::string help, std::string& path) {
 }
 
 std::vector<Option> with_common_options(std::vector<Option> own, api::CommonOptions& options) {
-  own.push_back({"--threads", "N", "How many threads to use (all usable cores)",
-                 [&](const std::string& text) { options.threads = parse_integer(text, 1, max_threads); }});
+  own.push_back(
+      {"--threads", "N", "How many threads to use (all usable cores)",
+       [&](const std::string& text) { options.threads = parse_integer(text, 1, api::max_threads); }});
   for (Option& option : input_options(options.inputs)) {
     option.group = "Inputs (those not given are generated)";
     own.push_back(std::move(option));

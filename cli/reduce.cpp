@@ -1,8 +1,8 @@
 #include "api/reduce.h"
 
 #include "api/json.h"
+#include "api/text/format.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/limits.h"
 #include "cli/options.h"
 
@@ -21,18 +21,18 @@ constexpr size_t max_listed_operators = 8;
 constexpr int64_t max_timeout_seconds = 1'000'000;
 
 std::string summary(const api::ReduceReport& report) {
-  Table models("lrrl");
+  api::Table models("lrrl");
   for (const api::ReducedModel& model : report.models) {
     Strings operators = model.operators;
     if (operators.size() > max_listed_operators) {
       operators.resize(max_listed_operators);
       operators.emplace_back("...");
     }
-    models.add({model.path, text_of(model.nodes_after, " of ", counted(model.nodes_before, "node")),
-                format_bytes(model.bytes), join(operators, ", ")});
+    models.add({model.path, text_of(model.nodes_after, " of ", api::counted(model.nodes_before, "node")),
+                api::format_bytes(model.bytes), join(operators, ", ")});
   }
-  Table inputs("lll");
-  add_data(inputs, "input", report.inputs);
+  api::Table inputs("lll");
+  api::add_data(inputs, "input", report.inputs);
   return text_of(models.text(), inputs.text(), "\nfault: ", report.fault, "\nreproduce: ", report.reproduce,
                  "\n");
 }

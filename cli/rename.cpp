@@ -1,8 +1,8 @@
 #include "api/rename.h"
 
 #include "api/json.h"
+#include "api/text/graph_tools.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 #include "cli/saving.h"
 
@@ -16,12 +16,6 @@ constexpr const char* epilogue = R"(Examples:
 The first Conv becomes Conv_0, its weights Conv_0_param0 and Conv_0_param1, and its result Conv_0_out0.
 The inputs become global_in, global_in_1, ..., and the outputs global_out, global_out_1, ...
 The JSON report maps old names to new.)";
-
-// As in "3 of 12 nodes".
-std::string changed(const std::vector<Renaming::Entry>& entries, std::string_view noun) {
-  const auto differs = [](const Renaming::Entry& entry) { return entry.old_name != entry.new_name; };
-  return text_of(std::ranges::count_if(entries, differs), " of ", counted(std::ssize(entries), noun));
-}
 
 class Rename : public Command {
  public:
@@ -40,9 +34,7 @@ class Rename : public Command {
   ExitStatus execute(Console& console) override {
     const api::RenameReport report = api::rename_file(input_, output_, options_, save_options_);
     console.notes(report.notes);
-    console.print(text_of("renamed ", changed(report.renaming.nodes, "node"), " and ",
-                          changed(report.renaming.values, "value"), "\n", wrote(output_, report.saved),
-                          "\n"));
+    console.print(api::summary_of(report, output_));
     console.report(api::to_json(report));
     return ExitStatus::done;
   }

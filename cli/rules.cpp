@@ -1,8 +1,8 @@
 #include "api/rules.h"
 
 #include "api/json.h"
+#include "api/text/format.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 
 namespace onnxhone::cli {
@@ -25,12 +25,12 @@ This page is the output of `onnxhone rules --markdown`.
 )";
 
 std::string rule_table(const api::RuleList& list) {
-  Table table("llll"), legend("ll");
+  api::Table table("llll"), legend("ll");
   table.add({"rule", "family", "profiles", "formula"});
   for (const api::RuleEntry& rule : list.rules)
     table.add({rule.name, rule.family, join(rule.profiles, ","), rule.formula});
   for (const auto& [name, summary] : list.profiles) legend.add({name, summary});
-  return text_of(table.text(), "\n", legend.text(), "\n", counted(std::ssize(list.rules), "rule"), "\n");
+  return text_of(table.text(), "\n", legend.text(), "\n", api::counted(std::ssize(list.rules), "rule"), "\n");
 }
 
 // A bar would end the cell, even within code.

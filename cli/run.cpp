@@ -1,8 +1,8 @@
 #include "api/run.h"
 
 #include "api/json.h"
+#include "api/text/format.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/options.h"
 
 namespace onnxhone::cli {
@@ -31,10 +31,10 @@ class Run : public Command {
     options_.progress = console.progress();
     const api::RunReport report = api::run_file(model_, output_, options_);
     console.notes(report.notes);
-    Table table("lll");
-    add_data(table, "input", report.inputs);
-    add_data(table, "output", report.outputs);
-    console.print(text_of(table.text(), "ran in ", format_duration(report.run_ms), ", wrote ",
+    api::Table table("lll");
+    api::add_data(table, "input", report.inputs);
+    api::add_data(table, "output", report.outputs);
+    console.print(text_of(table.text(), "ran in ", api::format_duration(report.run_ms), ", wrote ",
                           printable(output_), "\n"));
     console.report(api::to_json(report));
     return ExitStatus::done;

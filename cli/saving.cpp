@@ -9,9 +9,4 @@ Option external_data_flag(SaveOptions& options) {
               options.external_data);
 }
 
-std::string wrote(const std::string& path, const SavedModel& saved) {
-  return text_of("wrote ", printable(path),
-                 saved.data_path.empty() ? "" : " and " + printable(saved.data_path));
-}
-
 }  // namespace onnxhone::cli

@@ -1,13 +1,18 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/console.h"
 #include "verify/verify.h"
 
 namespace onnxhone::cli {
 
-// One line, as in: verdict: equal on 3 sets of inputs, largest error 1.2e-07 (relative 4e-08)
-std::string verdict_line(const Verification& verification);
-
 ExitStatus exit_status(Verdict verdict);
+
+// Warns of repairs and of a result that was not checked, and says why one was not written.
+template <class Report>
+void account_for_verdict(const Report& report, Console& console) {
+  for (const std::string& warning : warnings_of(report)) console.warning(warning);
+  if (const std::string rejection = rejection_of(report); !rejection.empty()) console.error(rejection);
+}
 
 }  // namespace onnxhone::cli

@@ -2,10 +2,10 @@
 
 #include "api/html/page.h"
 #include "api/json.h"
+#include "api/text/format.h"
+#include "api/text/verification.h"
 #include "cli/console.h"
-#include "cli/format.h"
 #include "cli/html_file.h"
-#include "cli/layers.h"
 #include "cli/limits.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
@@ -20,18 +20,6 @@ constexpr const char* epilogue = R"(Examples:
   onnxhone verify model.onnx optimized.onnx --layers --dump layers
 
 Exit status: 0 equal, 1 different, 2 bad input or usage, 3 not checked.)";
-
-std::string output_table(const Verification& verification) {
-  if (verification.outputs.empty()) return "";
-  Table table("lrrrl");
-  table.add({"output", "largest error", "relative", "error ratio"});
-  for (const OutputError& output : verification.outputs) {
-    table.add({output.name, format_number(output.max_absolute), format_number(output.max_relative),
-               output.error_ratio ? format_number(*output.error_ratio) : "-",
-               output.agrees ? "" : "differs"});
-  }
-  return table.text() + '\n';
-}
 
 class Verify : public Command {
  public:
@@ -85,8 +73,7 @@ class Verify : public Command {
                                {original_, candidate ? candidate_ : recording_}),
                   console);
     console.notes(verification.notes);
-    console.print(layer_table(verification) + output_table(verification) + verdict_line(verification));
-    if (!verification.reason.empty()) console.print(text_of("reason: ", verification.reason, "\n"));
+    console.print(api::summary_of(verification));
     if (!options_.dump_folder.empty())
       console.print(text_of("wrote ", printable(api::dump_index_path(options_.dump_folder)), "\n"));
     console.report(api::to_json(verification));

@@ -17,7 +17,7 @@ set(onnxhone_standard_headers
 # Makes the static library onnxhone_<folder> from a folder's sources. The other arguments are its links.
 function(onnxhone_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "^kernels/tuned/isa/")
+  list(FILTER sources EXCLUDE REGEX "^(kernels/tuned/isa|api/library)/")
   add_library(onnxhone_${folder} STATIC ${sources})
   target_link_libraries(onnxhone_${folder} PUBLIC onnxhone_options ${ARGN})
   target_precompile_headers(onnxhone_${folder} PRIVATE ${onnxhone_standard_headers})

@@ -8,6 +8,7 @@
 #include "interpreter/plan.h"
 #include "ir/convert.h"
 #include "ir/hash.h"
+#include "ir/interruption.h"
 #include "ir/limits.h"
 #include "ir/override.h"
 #include "ir/traversal.h"
@@ -30,8 +31,11 @@ void charge_body_run(Engine& engine) {
 
 bool limits_work(const Engine& engine) { return engine.options.limits.multiply_adds < INT64_MAX; }
 
-// An empty sequence has no tensor to take its type from, so a kernel may give it the type in the model.
-void retype_if_empty(const Engine& engine, Datum& result) {
+// A kernel that types its own results may give the type in the model: that of a custom operator, or any for
+// an empty sequence.
+void retype_as_held(const Engine& engine, Datum& result) {
+  if (result.is_tensor() && engine.held_as(result.tensor().type()) != result.tensor().type())
+    result = converted(result.tensor(), engine.held_as(result.tensor().type()));
   if (result.is_sequence() && result.sequence().items.empty())
     result = Sequence{engine.held_as(result.sequence().element_type)};
 }
@@ -63,6 +67,7 @@ Step::Step(Step&&) noexcept = default;
 Step::~Step() = default;
 
 void Step::run(std::span<Datum> operands, std::span<Datum> results, Tail* tail) {
+  allow_interruption();
   tail_ = tail;
   operands_ = operands;
   if (Observer* observer = engine_.observer) {
@@ -96,7 +101,7 @@ void Step::run_kernel(std::span<Datum> results) {
     for (int i = 0; i < node_.input_count(); ++i) prepare_input(i);
     operator_->kernel(call);
   }
-  for (int i = 0; !typed && i < node_.output_count(); ++i) retype_if_empty(engine_, results[i]);
+  for (int i = 0; !typed && i < node_.output_count(); ++i) retype_as_held(engine_, results[i]);
   for (int i = 0; typed && i < node_.output_count(); ++i) {
     if (!node_.has_output(i)) continue;
     if (results[i].is_nothing())
@@ -150,6 +155,7 @@ std::vector<Type> Step::infer_body(const Graph& body, std::span<const Type> inpu
 }
 
 std::vector<Datum> Step::run_plan(Plan& plan, std::vector<Datum> inputs) {
+  allow_interruption();
   charge_body_run(engine_);
   const auto captured = [&](const Value& value) -> const Datum& {
     return operands_[node_.input_count() + (std::ranges::find(captures_, &value) - captures_.begin())];

@@ -17,6 +17,7 @@ struct Outline {
   std::string data_fault;
 };
 
+Outline outline_of(Model model);
 Outline load_outline(const std::string& path);
 
 }  // namespace onnxhone

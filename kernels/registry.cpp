@@ -5,6 +5,7 @@
 #include "kernels/attention/family.h"
 #include "kernels/containers/family.h"
 #include "kernels/control/family.h"
+#include "kernels/custom_operators.h"
 #include "kernels/extensions/family.h"
 #include "kernels/generators/family.h"
 #include "kernels/linear/family.h"
@@ -80,7 +81,7 @@ const Operator* find_operator(const Schema& schema) {
     const bool covered = schema.opset >= op.first_opset && schema.opset <= op.last_opset;
     if (covered && schema.is_defined() != op.has(Trait::no_schema)) return &op;
   }
-  return nullptr;
+  return schema.is_defined() ? nullptr : find_custom_operator(schema);
 }
 
 }  // namespace onnxhone

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ir/interruption.h"
 #include "ir/traversal.h"
 #include "optimizer/commit.h"
 #include "optimizer/facts.h"
@@ -113,6 +114,7 @@ void Rewriter::fetch_ahead(const std::deque<Marks*>& queue) {
 bool Rewriter::visit_next(OptimizerResult& result) {
   Worklist* list = first_with_work();
   if (!list) return false;
+  allow_interruption();
   fetch_ahead(list->nodes);
   Marks& marks = *list->nodes.front();
   list->nodes.pop_front();

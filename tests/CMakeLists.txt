@@ -53,6 +53,9 @@ foreach(isa baseline avx2)
     ENVIRONMENT ONNXHONE_ISA=${isa} SKIP_REGULAR_EXPRESSION "but this processor runs")
 endforeach()
 
+add_executable(optimize_model ${PROJECT_SOURCE_DIR}/examples/cpp/optimize_model.cpp)
+target_link_libraries(optimize_model PRIVATE onnxhone_library)
+
 # tests/cli/test_faults.py finds this beside the program.
 add_library(fault_injector MODULE cli/fault_injector.cpp)
 set_target_properties(fault_injector PROPERTIES
@@ -64,9 +67,15 @@ target_link_libraries(fault_injector PRIVATE Threads::Threads)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM scripts REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
+# `./dev package` runs these.
+list(REMOVE_ITEM folders release)
+if(NOT ONNXHONE_PYTHON)
+  list(REMOVE_ITEM folders python manual)
+endif()
 foreach(folder IN LISTS folders)
   add_test(NAME pytest_${folder} COMMAND Python::Interpreter -m pytest -q tests/${folder}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   # The variable holds a command line, so a path with spaces needs the quotes.
-  set_property(TEST pytest_${folder} PROPERTY ENVIRONMENT "ONNXHONE=\"$<TARGET_FILE:onnxhone>\"")
+  set_property(TEST pytest_${folder} PROPERTY ENVIRONMENT "ONNXHONE=\"$<TARGET_FILE:onnxhone>\""
+               "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endforeach()

@@ -77,15 +77,20 @@ Model load_model(const std::string& path) {
   return model;
 }
 
-Outline load_outline(const std::string& path) {
-  TensorSources sources{.outline_only = true};
-  Model model = load(path, sources);
+Outline outline_of(Model model) {
   std::erase(model.files, nullptr);
   onnx::ModelProto header;
   if (!header.ParseFromString(model.extras)) throw std::logic_error("a model's extras do not parse");
   std::string producer = header.producer_name();
   if (!header.producer_version().empty()) producer += " " + header.producer_version();
-  return {std::move(model), std::move(producer), std::move(sources.data_fault)};
+  return {std::move(model), std::move(producer)};
+}
+
+Outline load_outline(const std::string& path) {
+  TensorSources sources{.outline_only = true};
+  Outline outline = outline_of(load(path, sources));
+  outline.data_fault = std::move(sources.data_fault);
+  return outline;
 }
 
 Model deserialize_model(std::string_view bytes) {

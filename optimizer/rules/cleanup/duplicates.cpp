@@ -6,6 +6,7 @@
 #include "ir/hash.h"
 #include "ir/mapped_file.h"
 #include "ir/traversal.h"
+#include "kernels/custom_operators.h"
 #include "optimizer/rules/cleanup/family.h"
 #include "optimizer/scoped_index.h"
 
@@ -136,7 +137,8 @@ bool computes_the_same(const Node& a, const Node& b) {
 
 Outcome merge_equal_nodes(const Node& node, Patch& patch) {
   // An Identity that is still here gives an output its name.
-  if (!node.schema().is_defined() || !node.bodies().empty() || node.is(Op::Identity)) return no_match;
+  if (!is_standard_or_custom(node.schema()) || !node.bodies().empty() || node.is(Op::Identity))
+    return no_match;
   auto& index = patch.memo<NodeIndex>();
   const size_t hash = hash_of(node);
   const Node* twin = index.find(node, hash, [&](const Node& other) {

@@ -1,5 +1,6 @@
 #include "interpreter/semantics.h"
 #include "ir/traversal.h"
+#include "kernels/custom_operators.h"
 #include "optimizer/rules/cleanup/family.h"
 
 namespace onnxhone {
@@ -36,7 +37,8 @@ class ConstantCone {
   }
 
   std::optional<Values> copy_inputs(const Node& node) {
-    if (!node.bodies().empty() || !node.schema().is_defined() || !patch_.may_fold(node)) return std::nullopt;
+    if (!node.bodies().empty() || !is_standard_or_custom(node.schema()) || !patch_.may_fold(node))
+      return std::nullopt;
     Values inputs;
     for (const Value* input : node.inputs()) {
       inputs.push_back(input ? copy_of(*input) : nullptr);
@@ -72,7 +74,7 @@ Outcome fold_constants(const Node& node, Patch& patch) {
   if (!std::ranges::all_of(node.inputs(), is_constant) || !std::ranges::all_of(captures(node), is_constant))
     return no_match;
   if (node.is(Op::Constant)) return no_match;
-  if (!node.schema().is_defined()) return declined("the operator is not standard");
+  if (!is_standard_or_custom(node.schema())) return declined("the operator is not standard");
   if (!patch.may_fold(node)) return declined("it is random, dequantizes a weight, or cannot be run");
   return patch.replace(node, patch.copy(node, node.inputs()));
 }

@@ -1,9 +1,9 @@
-#include "cli/format.h"
+#include "api/text/format.h"
 
 #include <array>
 #include <charconv>
 
-namespace onnxhone::cli {
+namespace onnxhone::api {
 namespace {
 
 // The least number that three digits round to 1000.
@@ -70,4 +70,15 @@ void add_data(Table& table, const std::string& role, std::span<const NamedDatum>
   for (const auto& [name, datum] : data) table.add({role, name, to_text(datum)});
 }
 
-}  // namespace onnxhone::cli
+std::string wrote(const std::string& path, const SavedModel& saved) {
+  return text_of("wrote ", printable(path),
+                 saved.data_path.empty() ? "" : " and " + printable(saved.data_path));
+}
+
+std::string note_lines(std::span<const std::string> notes) {
+  std::string text;
+  for (const std::string& note : notes) text += text_of("note: ", note, "\n");
+  return text;
+}
+
+}  // namespace onnxhone::api

@@ -1,11 +1,11 @@
-#include "cli/layers.h"
+#include "api/text/layers.h"
 
 #include <array>
 #include <charconv>
 
-#include "cli/format.h"
+#include "api/text/format.h"
 
-namespace onnxhone::cli {
+namespace onnxhone::api {
 namespace {
 
 // A cosine is nearly always close to 1, so it takes more digits than other figures.
@@ -68,4 +68,4 @@ std::string layer_table(const Verification& verification) {
   return text_of(table.text(), "\n", conclusion(*verification.layers), "\n");
 }
 
-}  // namespace onnxhone::cli
+}  // namespace onnxhone::api

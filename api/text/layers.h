@@ -4,9 +4,9 @@
 
 #include "verify/verify.h"
 
-namespace onnxhone::cli {
+namespace onnxhone::api {
 
 // A row for each layer, then the first wrong one, then an empty line. Empty if no layers were compared.
 std::string layer_table(const Verification& verification);
 
-}  // namespace onnxhone::cli
+}  // namespace onnxhone::api

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "ir/datum.h"
+#include "ir/save.h"
 
-namespace onnxhone::cli {
+namespace onnxhone::api {
 
 // To three digits, as in 1.23 MB, 45.6 ms and 7.89e-07.
 std::string format_bytes(int64_t bytes);
@@ -16,6 +17,12 @@ std::string format_number(double number);
 
 // As in "1 run" and "2 runs".
 std::string counted(int64_t count, std::string_view noun);
+
+// A line for each, as in: note: Converted the input
+std::string note_lines(std::span<const std::string> notes);
+
+// As in: wrote out.onnx and out.onnx.data
+std::string wrote(const std::string& path, const SavedModel& saved);
 
 // Aligns its columns. Cells may hold names from a model.
 class Table {
@@ -34,4 +41,4 @@ class Table {
 // Adds a row of three cells for each datum: `role`, its name, and its type and shape.
 void add_data(Table& table, const std::string& role, std::span<const NamedDatum> data);
 
-}  // namespace onnxhone::cli
+}  // namespace onnxhone::api

@@ -1,0 +1,171 @@
+"""A stand-in for `onnxsim.simplify`."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from . import _core
+from ._errors import Error, VerificationError, VerificationWarning
+from ._flows import accepted
+from ._models import Model, is_path, source_of
+from ._onnxsim_passes import FOLDING, RULES_OF_PASS
+from ._options import OptimizeOptions, for_core, names
+
+if TYPE_CHECKING:
+    import onnx
+
+# The key None stands for a model's only input.
+Shapes: TypeAlias = Mapping[Any, Sequence[int]]
+
+
+def byte_count(size: str) -> int:
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([KMGT]?)B\s*", size.upper())
+    if not match:
+        raise Error(f"tensor_size_threshold must be a size such as '1.5MB', not {size!r}.")
+    return int(float(match[1]) * 1024 ** ["", "K", "M", "G", "T"].index(match[2]))
+
+
+def rules_of(passes: Sequence[str]) -> list[str]:
+    """The names of our own rules, which have no underscore, stand for themselves."""
+    if unknown := [name for name in passes if "_" in name and name not in RULES_OF_PASS]:
+        raise Error(f"skipped_optimizers: onnxhone cannot skip {unknown[0]!r}.")
+    return [rule for name in passes for rule in RULES_OF_PASS.get(name, (name,))]
+
+
+def loaded(model: Model) -> onnx.ModelProto:
+    """A copy, with its external data."""
+    import onnx
+
+    source = source_of(model)
+    if isinstance(source, bytes):
+        return onnx.ModelProto.FromString(source)
+    _core.inspect([source], for_core({}, OptimizeOptions))  # A bad file gets our message.
+    return onnx.load(os.fspath(source))
+
+
+def by_name(graph: onnx.GraphProto, shapes: Shapes) -> dict[str, Sequence[int]]:
+    weights = {tensor.name for tensor in graph.initializer}
+    inputs = [value.name for value in graph.input if value.name not in weights]
+    if None in shapes and len(inputs) != 1:
+        raise Error(f"a shape must name its input, since the model has {len(inputs)}.")
+    if unknown := [name for name in shapes if name is not None and name not in inputs]:
+        raise Error(f"the model has no input {unknown[0]!r}. Its inputs are: {', '.join(map(repr, inputs))}.")
+    return {inputs[0] if name is None else name: shape for name, shape in shapes.items()}
+
+
+def overwrite_shapes(graph: onnx.GraphProto, shapes: Mapping[str, Sequence[int]]) -> bool:
+    """Sets what --input-shape cannot: a fixed size, or only some sizes. One of 0 or less stays as it is.
+
+    Returns whether it set any, so that the other declarations may no longer hold.
+    """
+    before = [value.SerializeToString() for value in graph.input]
+    for value in (value for value in graph.input if value.name in shapes):
+        for dim, size in zip(value.type.tensor_type.shape.dim, shapes[value.name], strict=False):
+            if size > 0 and (dim.HasField("dim_value") or min(shapes[value.name]) <= 0):
+                dim.dim_value = size
+    return before != [value.SerializeToString() for value in graph.input]
+
+
+def forget_shapes(graph: onnx.GraphProto) -> dict[str, int]:
+    """Leaves the shapes of the outputs to inference. Returns their ranks, in case that finds none."""
+    del graph.value_info[:]
+    ranks = {}
+    for output in graph.output:
+        if output.type.tensor_type.HasField("shape"):
+            ranks[output.name] = len(output.type.tensor_type.shape.dim)
+            output.type.tensor_type.ClearField("shape")
+    return ranks
+
+
+def restore_ranks(graph: onnx.GraphProto, ranks: Mapping[str, int]) -> None:
+    for output in graph.output:
+        if output.name in ranks and not output.type.tensor_type.HasField("shape"):
+            output.type.tensor_type.shape.SetInParent()
+            for _ in range(ranks[output.name]):
+                output.type.tensor_type.shape.dim.add()
+
+
+def drop_outputs(graph: onnx.GraphProto, unused: Sequence[str]) -> None:
+    for name in unused:
+        positions = [i for i, output in enumerate(graph.output) if output.name == name]
+        if not positions:
+            raise Error(f"unused_output: the model has no output {name!r}.")
+        del graph.output[positions[0]]
+
+
+def simplify(
+    model: Model,
+    check_n: int = 0,
+    perform_optimization: bool = True,
+    skip_fuse_bn: bool = False,
+    overwrite_input_shapes: Shapes | None = None,
+    test_input_shapes: Shapes | None = None,
+    skipped_optimizers: Sequence[str] | None = None,
+    skip_constant_folding: bool = False,
+    skip_shape_inference: bool = False,
+    input_data: Mapping[str, Any] | None = None,
+    dynamic_input_shape: bool = False,
+    custom_lib: str | None = None,
+    include_subgraph: bool = False,
+    unused_output: Sequence[str] | None = None,
+    tensor_size_threshold: str | None = None,
+    mutable_initializer: bool = False,
+    *,
+    input_shapes: Shapes | None = None,
+    target_opset_version: int | None = None,
+    **others: Any,
+) -> tuple[onnx.ModelProto, bool]:
+    """Takes the arguments of `onnxsim.simplify`, and returns the model and whether it passed its check.
+
+    The result is always verified. One that is different is not returned: the original is, with False. One that
+    could not be checked comes with a warning, and with False if `check_n` is above 0.
+    An argument that onnxhone cannot honour raises `TypeError`. This function needs the package onnx.
+    """
+    from tempfile import TemporaryDirectory
+
+    import onnx
+
+    refused = {"skip_shape_inference": skip_shape_inference, "custom_lib": custom_lib}
+    if unsupported := [*others, *(name for name, value in refused.items() if value)]:
+        raise TypeError(f"onnxhone.simplify does not support {', '.join(unsupported)}")
+
+    skipped = [*names(skipped_optimizers or ()), *(["fuse_bn_into_conv"] if skip_fuse_bn else [])]
+    settings = for_core(
+        {},
+        OptimizeOptions,
+        inputs=input_data,
+        skip=[*rules_of(skipped), *(FOLDING if skip_constant_folding else ())],
+        only=[] if perform_optimization else [*FOLDING, "remove-dead-node"],
+        freeze_initializers=not mutable_initializer,
+        max_growth=None if tensor_size_threshold is None else byte_count(tensor_size_threshold),
+        opset=target_opset_version,
+    )
+    ranks: dict[str, int] = {}
+    overwritten = input_shapes or overwrite_input_shapes
+    if overwritten or test_input_shapes or unused_output:
+        model = loaded(model)
+        shapes = by_name(model.graph, overwritten or {})
+        if overwrite_shapes(model.graph, shapes):
+            ranks = forget_shapes(model.graph)
+        drop_outputs(model.graph, names(unused_output or ()))
+        settings["input_shapes"] = {
+            name: shape for name, shape in shapes.items() if min(shape, default=1) > 0
+        }
+        settings["trial_shapes"] = by_name(model.graph, test_input_shapes or {})
+
+    with TemporaryDirectory() as folder:
+        output = os.path.join(folder, "simplified.onnx") if is_path(model) else None
+        try:
+            answer = _core.optimize(source_of(model), settings | {"output": output})
+            result, report = accepted(onnx.ModelProto(), output, answer)
+        except VerificationError as error:
+            warnings.warn(str(error), VerificationWarning, stacklevel=2)
+            result, is_ok = loaded(model), False
+        else:
+            result, is_ok = onnx.load(output) if output else result, bool(report) or check_n <= 0
+    restore_ranks(result.graph, ranks)
+    return result, is_ok
