@@ -53,6 +53,20 @@ double largest_magnitude(const Tensor& tensor) {
   return largest;
 }
 
+std::vector<double> largest_magnitudes(const Tensor& tensor, int64_t count, int64_t run) {
+  std::vector<double> largest(count);
+  int64_t channel = 0, left_in_run = run;
+  all_elements(tensor, [&](double x) {
+    largest[channel] = std::max(largest[channel], std::abs(x));
+    if (--left_in_run == 0) {
+      left_in_run = run;
+      if (++channel == count) channel = 0;
+    }
+    return true;
+  });
+  return largest;
+}
+
 bool all_finite(const Tensor& tensor) {
   return tensor.type() == ElementType::float64 ? all_finite_as<double>(tensor) : all_finite_as<float>(tensor);
 }

@@ -45,4 +45,12 @@ std::optional<WithConstant> split_off_constant(const Node& node);
 // Reshape, Flatten, Squeeze and Unsqueeze, which keep the elements in their order.
 bool is_reshaping(const Node& node);
 
+// For the inputs of a node.
+inline bool is_constant_or_absent(const Value* input) { return !input || input->constant(); }
+
+// The types for which runtimes have kernels of the operators that fusions make.
+inline bool is_fusable(ElementType type) {
+  return type == ElementType::float32 || type == ElementType::float16;
+}
+
 }  // namespace onnxhone

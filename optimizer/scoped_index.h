@@ -27,6 +27,13 @@ class ScopedIndex {
     return nullptr;
   }
 
+  // The same, but `part` is added if there is none.
+  const Part* find_or_add(const Part& part, size_t hash, FunctionRef<bool(const Part&)> accept) {
+    const Part* found = find(part, hash, accept);
+    if (!found) add(part, hash);
+    return found;
+  }
+
   // Does nothing if it is listed with this hash already.
   void add(const Part& part, size_t hash) {
     // Growing step by step would pass over all entries each time.

@@ -131,9 +131,4 @@ std::optional<ChannelView> ChannelView::earlier() const {
 
 int64_t ChannelView::width() const { return element_count(channel_shape(*value, axes).value()); }
 
-bool ChannelView::is_contiguous() const {
-  return std::ranges::adjacent_find(channels, [](int64_t a, int64_t b) { return b != a + 1; }) ==
-         channels.end();
-}
-
 }  // namespace onnxhone

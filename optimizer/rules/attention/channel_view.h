@@ -22,8 +22,6 @@ struct ChannelView {
 
   // How many channels the value has.
   int64_t width() const;
-  // Whether each channel is the one after the last.
-  bool is_contiguous() const;
 };
 
 }  // namespace onnxhone

@@ -9,9 +9,6 @@
 namespace onnxhone {
 namespace {
 
-// onnxruntime has no kernel for later ones. It runs the function body, which is slower than what was fused.
-constexpr int last_opset_with_kernel = 24;
-
 // What happens to the weights from the Softmax on.
 struct Weighting {
   // The MatMul with the values.
@@ -161,7 +158,7 @@ Outcome fuse_attention(const Node& softmax, Patch& patch) {
   if (resolve_axis(softmax.get<int64_t>("axis"), *input.rank()) != *input.rank() - 1)
     return declined("the Softmax does not run along the keys");
 
-  if (patch.opset() > last_opset_with_kernel)
+  if (patch.opset() > last_opset_with_attention_kernel)
     return declined("onnxruntime has no kernel for it after opset 24");
 
   const ElementType type = input.element_type();

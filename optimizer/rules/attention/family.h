@@ -6,6 +6,10 @@
 
 namespace onnxhone {
 
+// onnxruntime has no kernel for Attention after this opset. It runs the function body, which is slower than
+// what was fused.
+inline constexpr int last_opset_with_attention_kernel = 24;
+
 Rules attention_rules();
 
 Rules attention_core_rules();

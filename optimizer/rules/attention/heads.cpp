@@ -5,10 +5,12 @@
 #include <array>
 
 #include "kernels/movement/transpose.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/attention/channel_view.h"
 #include "optimizer/rules/attention/family.h"
 #include "optimizer/rules/attention/shaping.h"
+#include "optimizer/rules/layout/parts.h"
 
 namespace onnxhone {
 namespace {
@@ -32,7 +34,7 @@ std::optional<Columns> columns_of(const Value& operand) {
   std::optional<Columns> columns;
   std::optional<ChannelView> view = ChannelView::of(x, {0, 2});
   for (int step = 0; view && step <= max_steps; ++step, view = view->earlier()) {
-    if (view->axes != Ints{0, 1} || !view->is_contiguous()) continue;
+    if (view->axes != Ints{0, 1} || !are_consecutive(view->channels)) continue;
     columns = {view->value,   view->channels.front(),      std::ssize(view->channels),
                view->width(), *(*x.shape())[1].constant(), rotary};
     if (view->value->rank() == 3) break;
@@ -63,13 +65,10 @@ Values cut(Patch& patch, const std::array<Columns, 3>& parts) {
     if (part.count == part.width) {
       results[i] = &flat(part);
     } else if (std::ranges::count(pieces, i) > 0 && parts[pieces.back()].first + sizes.back() == part.width) {
-      const Node& split = patch.add_node(Op::Split, {flat(part)}, {{"axis", 2}, {"split", sizes}},
-                                         static_cast<int>(sizes.size()));
+      const Node& split = split_along(patch, flat(part), 2, sizes);
       for (size_t j = 0; j < pieces.size(); ++j) results[pieces[j]] = split.outputs()[j];
     } else {
-      results[i] = &patch.add(
-          Op::Slice, {flat(part)},
-          {{"starts", Ints{part.first}}, {"ends", Ints{part.first + part.count}}, {"axes", Ints{2}}});
+      results[i] = &slice_along(patch, flat(part), 2, part.first, part.first + part.count);
     }
   }
   return results;
@@ -113,7 +112,8 @@ Outcome join_attention_heads(const Node& attention, Patch& patch) {
     parts[i] = *columns;
   }
   // onnxruntime's kernel refuses empty operands of either rank. Where it has none, it takes those of rank 4.
-  const bool has_kernel = patch.opset() <= 24 && attention.input(0).element_type() != ElementType::float64;
+  const bool has_kernel = patch.opset() <= last_opset_with_attention_kernel &&
+                          attention.input(0).element_type() != ElementType::float64;
   const auto may_be_empty = [&](int i) { return !below(0, product(*attention.input(i).shape())); };
   if (!has_kernel && (may_be_empty(0) || may_be_empty(1)))
     return declined("the batch or a sequence may be empty, which onnxruntime refuses with joined heads");

@@ -3,7 +3,6 @@
 
 #include "ir/convert.h"
 #include "kernels/movement/split.h"
-#include "optimizer/match.h"
 #include "optimizer/rules/attention/family.h"
 #include "optimizer/rules/attention/scores.h"
 #include "optimizer/rules/attention/shaping.h"

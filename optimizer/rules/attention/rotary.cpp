@@ -4,6 +4,7 @@
 #include <array>
 
 #include "kernels/movement/split.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/attention/channel_view.h"
 #include "optimizer/rules/attention/family.h"
@@ -186,7 +187,8 @@ Outcome fuse_pairs(const Node& root, const Pairs& results, Patch& patch) {
                            (multiplies(*right, b, cos) && multiplies(*left, a, sin));
       if (!rotates || a->rank() != y.rank() || !have_same_shape(*a, *b)) continue;
       const std::optional<ChannelView> origin = origin_of(Pairs{a, b, results.interleaved}, y);
-      if (!origin || !origin->is_contiguous() || y.shape()->back() != std::ssize(origin->channels)) continue;
+      if (!origin || !are_consecutive(origin->channels) || y.shape()->back() != std::ssize(origin->channels))
+        continue;
       const Value* x = origin->value;
       if (!have_same_shape(*x, y))
         x = &slice_channels(patch, *x, origin->channels.front(), origin->channels.back() + 1, 1);
@@ -232,7 +234,7 @@ Outcome fuse_partial_rotation(const Node& concat, Patch& patch) {
   if (!all || !rest || all->value != rest->value) return no_match;
   const int64_t count = std::ssize(all->channels);
   all->channels.insert(all->channels.end(), rest->channels.begin(), rest->channels.end());
-  if (!all->is_contiguous()) return declined("the turned channels are not those before the others");
+  if (!are_consecutive(all->channels)) return declined("the turned channels are not those before the others");
 
   const Value* x = all->value;
   if (!have_same_shape(*x, y))

@@ -40,12 +40,11 @@ const Value& Shaper::reshaped(const Value& x, const Dims& shape) const {
 }
 
 const Value& Shaper::expanded(const Value& x, const Dims& shape) const {
-  const Value* result = &x;
+  if (*x.shape() == shape) return x;
   Dims operand = padded(*x.shape(), shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis)
     operand[axis] = operand[axis] == shape[axis] ? 1 : shape[axis];
-  if (*x.shape() != shape) result = &patch_.add(Op::Expand, {x, shape_operand(operand)});
-  return *result;
+  return patch_.add(Op::Expand, {x, shape_operand(operand)});
 }
 
 const Value& Shaper::size_list(const Dim& size) const {

@@ -5,11 +5,6 @@
 
 namespace onnxhone {
 
-// The types for which runtimes have kernels of both operators.
-inline bool is_fusable(ElementType type) {
-  return type == ElementType::float32 || type == ElementType::float16;
-}
-
 Dims joined(std::span<const Dim> front, std::span<const Dim> back);
 // `shape` with ones in front, up to this rank.
 Dims padded(const Dims& shape, size_t rank);

@@ -139,16 +139,11 @@ Outcome merge_equal_nodes(const Node& node, Patch& patch) {
   // An Identity that is still here gives an output its name.
   if (!is_standard_or_custom(node.schema()) || !node.bodies().empty() || node.is(Op::Identity))
     return no_match;
-  auto& index = patch.memo<NodeIndex>();
-  const size_t hash = hash_of(node);
-  const Node* twin = index.find(node, hash, [&](const Node& other) {
+  const Node* twin = patch.memo<NodeIndex>().find_or_add(node, hash_of(node), [&](const Node& other) {
     return computes_the_same(node, other) &&
            (is_available_at(other.output(), node) || is_available_at(node.output(), other));
   });
-  if (!twin) {
-    index.add(node, hash);
-    return no_match;
-  }
+  if (!twin) return no_match;
   if (!is_deterministic(patch.model(), node)) return declined("it is random, or cannot be run");
   return is_available_at(twin->output(), node) ? patch.replace(node, *twin) : patch.replace(*twin, node);
 }

@@ -1,12 +1,11 @@
 #include "interpreter/semantics.h"
 #include "ir/traversal.h"
 #include "kernels/custom_operators.h"
+#include "optimizer/match.h"
 #include "optimizer/rules/cleanup/family.h"
 
 namespace onnxhone {
 namespace {
-
-bool is_constant(const Value* operand) { return !operand || operand->constant(); }
 
 // Inference has found these already: Constant nodes, shapes of known sizes and small results.
 Outcome fold_known_results(const Node& node, Patch& patch) {
@@ -55,7 +54,7 @@ class ConstantCone {
 };
 
 Outcome fold_through_large_values(const Node& node, Patch& patch) {
-  if (std::ranges::all_of(node.inputs(), is_constant) || !node.output().type().static_shape())
+  if (std::ranges::all_of(node.inputs(), is_constant_or_absent) || !node.output().type().static_shape())
     return no_match;
   const std::optional<Values> inputs = ConstantCone(patch).copy_inputs(node);
   return inputs ? patch.replace(node, patch.copy(node, *inputs)) : no_match;
@@ -71,7 +70,8 @@ Outcome cast_like_to_cast(const Node& node, Patch& patch) {
 }
 
 Outcome fold_constants(const Node& node, Patch& patch) {
-  if (!std::ranges::all_of(node.inputs(), is_constant) || !std::ranges::all_of(captures(node), is_constant))
+  if (!std::ranges::all_of(node.inputs(), is_constant_or_absent) ||
+      !std::ranges::all_of(captures(node), is_constant_or_absent))
     return no_match;
   if (node.is(Op::Constant)) return no_match;
   if (!is_standard_or_custom(node.schema())) return declined("the operator is not standard");

@@ -2,15 +2,12 @@
 #include "ir/convert.h"
 #include "kernels/movement/transpose.h"
 #include "kernels/registry.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/cleanup/family.h"
 
 namespace onnxhone {
 namespace {
-
-bool all_are(const Ints& values, int64_t wanted) {
-  return std::ranges::count(values, wanted) == std::ssize(values);
-}
 
 bool keeps_shape(const Node& node) { return have_same_shape(node.input(0), node.output()); }
 

@@ -1,8 +1,8 @@
 // Loop { y = f(x) ... } -> y = f(x), Loop { ... }, where x is the same on every trip
 #include "interpreter/semantics.h"
+#include "ir/clone.h"
 #include "ir/traversal.h"
 #include "optimizer/match.h"
-#include "optimizer/rules/control/bodies.h"
 #include "optimizer/rules/control/family.h"
 #include "optimizer/rules/control/iteration.h"
 
@@ -18,8 +18,7 @@ bool is_static(const Node& node) {
 }
 
 bool has_constant_parameters(const Node& node) {
-  return std::all_of(node.inputs().begin() + 1, node.inputs().end(),
-                     [](const Value* input) { return !input || input->constant(); });
+  return std::all_of(node.inputs().begin() + 1, node.inputs().end(), is_constant_or_absent);
 }
 
 bool one_operand_holds_the_other(const Node& node) {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "optimizer/match.h"
 #include "optimizer/rules/algebra/clamp.h"
 #include "optimizer/rules/fusions/family.h"
 #include "optimizer/rules/fusions/formula.h"

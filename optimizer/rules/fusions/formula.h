@@ -39,9 +39,4 @@ std::optional<Polynomial> as_polynomial(const Value& value, const Value& x);
 // Whether `actual` is `wanted`, but for the rounding of a few constants to `type`.
 bool is_about(double actual, double wanted, ElementType type);
 
-// The types for which runtimes have the fused operators.
-inline bool is_fusable(ElementType type) {
-  return type == ElementType::float32 || type == ElementType::float16;
-}
-
 }  // namespace onnxhone

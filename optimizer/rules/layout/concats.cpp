@@ -1,7 +1,6 @@
 // A Concat with fewer inputs, and readers that need only some of them.
 #include "ir/convert.h"
 #include "kernels/movement/split.h"
-#include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/layout/parts.h"
 

@@ -39,6 +39,14 @@ std::optional<Part> part_of(const Value& value) {
   return part;
 }
 
+const Value& slice_along(Patch& patch, const Value& x, int64_t axis, int64_t start, int64_t end) {
+  return patch.add(Op::Slice, {x}, {{"starts", Ints{start}}, {"ends", Ints{end}}, {"axes", Ints{axis}}});
+}
+
+const Node& split_along(Patch& patch, const Value& x, int64_t axis, const Ints& sizes) {
+  return patch.add_node(Op::Split, {x}, {{"axis", axis}, {"split", sizes}}, static_cast<int>(sizes.size()));
+}
+
 bool are_long_rows(const Dim& length, ElementType type) {
   constexpr int64_t least_bits = 1024;
   return length.is_known() && !below(length * stored_bits(type), least_bits);

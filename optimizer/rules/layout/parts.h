@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/movement/slice.h"
+#include "optimizer/patch.h"
 
 namespace onnxhone {
 
@@ -20,6 +21,10 @@ struct Part {
 
 // Nothing for the result of any other operator, or if the rank is unknown.
 std::optional<Part> part_of(const Value& value);
+
+// New nodes that cut `x` along one axis.
+const Value& slice_along(Patch& patch, const Value& x, int64_t axis, int64_t start, int64_t end);
+const Node& split_along(Patch& patch, const Value& x, int64_t axis, const Ints& sizes);
 
 // Whether a tensor holds sizes. The rules for sizes, and the fusions of runtimes, know those by their
 // spelling.

@@ -80,8 +80,7 @@ Rules reshape_chain_rules() {
        Accuracy::exact},
       {"merge-rearrangements",
        "a run of reshapings and Transposes -> the shortest part of Reshape(Transpose(Reshape(x))) that does "
-       "the "
-       "same, or DepthToSpace, or SpaceToDepth",
+       "the same, or DepthToSpace, or SpaceToDepth",
        {Reshape, Flatten, Squeeze, Unsqueeze, Transpose, DepthToSpace, SpaceToDepth},
        merge_rearrangements,
        Stage::simplify,

@@ -8,7 +8,6 @@
 
 #include "ir/convert.h"
 #include "kernels/movement/split.h"
-#include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/layout/parts.h"
 #include "optimizer/rules/layout/runs.h"
@@ -163,9 +162,7 @@ Outcome split_last(Patch& patch, const Value& x, int64_t axis, const Values& par
 
   Ints sizes = partition->counts;
   for (int64_t& size : sizes) size *= best.units.shape[best.units.axis].constant().value();
-  const Node& split =
-      patch.add_node(Op::Split, {follow(patch, *best.source, best.head)},
-                     {{"axis", best.units.axis}, {"split", sizes}}, static_cast<int>(parts.size()));
+  const Node& split = split_along(patch, follow(patch, *best.source, best.head), best.units.axis, sizes);
   for (int i = 0; i < split.output_count(); ++i)
     patch.replace(*fan.tails[i].result, follow(patch, split.output(i), best.tails[i]));
   patch.require_fewer_nodes();

@@ -2,6 +2,7 @@
 #include "ir/convert.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
+#include "optimizer/rules/layout/parts.h"
 #include "optimizer/rules/layout/reshaping.h"
 
 namespace onnxhone {
@@ -123,10 +124,8 @@ Outcome split_in_chunks(const Node& node, int64_t chunk, Patch& patch) {
     } else {
       const auto position = position_in(reader, 1, count.value_or(0), count.value_or(max_symbolic_size) - 1);
       if (!position) return declined("a position is out of range, or counts from an end that is not known");
-      const Ints start{checked_multiply(*position, chunk)};
-      const Ints end{checked_add(start[0], chunk)};
-      patch.replace(reader,
-                    patch.add(Op::Slice, {x}, {{"starts", start}, {"ends", end}, {"axes", Ints{axis}}}));
+      const int64_t start = checked_multiply(*position, chunk);
+      patch.replace(reader, slice_along(patch, x, axis, start, checked_add(start, chunk)));
     }
   }
   return matched;

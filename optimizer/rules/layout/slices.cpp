@@ -1,6 +1,7 @@
 // Slices in a row, and side by side.
 #include <map>
 
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/family.h"
 #include "optimizer/rules/layout/parts.h"
@@ -43,7 +44,7 @@ const Value& sliced(Patch& patch, const Value& x, const std::map<int64_t, Bounds
     steps.push_back(along.step);
   }
   Attributes parameters{{"starts", starts}, {"ends", ends}, {"axes", axes}};
-  if (std::ranges::count(steps, 1) < std::ssize(steps)) parameters.push_back({"steps", steps});
+  if (!all_are(steps, 1)) parameters.push_back({"steps", steps});
   return bounds.empty() ? x : patch.add(Op::Slice, {x}, std::move(parameters));
 }
 
@@ -125,8 +126,7 @@ Outcome slices_to_split(const Node& slice, Patch& patch) {
   }
   if (tiles.size() < 2) return no_match;
   if ((*x.shape())[axis] != covered) return declined("the Slices do not cover the axis");
-  const Node& split =
-      patch.add_node(Op::Split, {x}, {{"axis", axis}, {"split", sizes}}, static_cast<int>(sizes.size()));
+  const Node& split = split_along(patch, x, axis, sizes);
   for (int i = 0; const Node* tile : tiles) patch.replace(*tile, split.output(i++));
   return matched;
 }

@@ -1,7 +1,9 @@
 // Rules 19 to 23: nodes that only move elements become Slice, Reshape, Transpose and Flatten.
 #include "ir/convert.h"
 #include "kernels/movement/split.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
+#include "optimizer/rules/layout/parts.h"
 #include "optimizer/rules/layout/rearrangement.h"
 #include "optimizer/rules/layout/reshaping.h"
 #include "optimizer/rules/npu/family.h"
@@ -12,10 +14,6 @@ namespace {
 constexpr Outcome unknown_rank = declined("the rank of the input is not known");
 constexpr Outcome no_constant_shape =
     declined("no constant shape, with 0 and one -1, is right for all inputs that are not empty");
-
-const Value& sliced(Patch& patch, const Value& x, int64_t axis, int64_t start, int64_t end) {
-  return patch.add(Op::Slice, {x}, {{"starts", Ints{start}}, {"ends", Ints{end}}, {"axes", Ints{axis}}});
-}
 
 // Of a tensor of rank 1 or more.
 Dims flattened(const Dims& shape) { return {shape.front(), product(std::span(shape).subspan(1))}; }
@@ -76,7 +74,7 @@ Outcome split_to_slices(const Node& split, Patch& patch) {
     const std::optional<int64_t> end = slice_bound(position, length);
     if (split.output(i).is_used()) {
       if (!start || !end) return declined("the sizes of the parts are not known");
-      parts[i] = &sliced(patch, x, axis, *start, *end);
+      parts[i] = &slice_along(patch, x, axis, *start, *end);
     }
     ++i;
   }
@@ -125,20 +123,15 @@ Lookup lookup_of(const Node& gather) {
   return {x, axis, length, std::move(indices), given.shape()};
 }
 
-bool counts_up(const Ints& indices) {
-  return std::ranges::adjacent_find(indices, [](int64_t a, int64_t b) { return b != a + 1; }) ==
-         indices.end();
-}
-
 Outcome gather_to_slice(const Node& gather, Patch& patch) {
   if (const std::string_view obstacle = obstacle_to_lookup(gather); !obstacle.empty())
     return declined(obstacle);
   const Lookup lookup = lookup_of(gather);
   const Ints& indices = lookup.indices;
-  if (!counts_up(indices)) return declined("the indices do not count up by 1");
+  if (!are_consecutive(indices)) return declined("the indices do not count up by 1");
   const Value& part = std::ssize(indices) == lookup.length
                           ? lookup.x
-                          : sliced(patch, lookup.x, lookup.axis, indices.front(), indices.back() + 1);
+                          : slice_along(patch, lookup.x, lookup.axis, indices.front(), indices.back() + 1);
   const Value* result = reshaped(patch, part, lookup.shape_with(lookup.index_shape));
   return result ? patch.replace(gather, *result) : no_constant_shape;
 }
@@ -165,7 +158,7 @@ std::optional<Ints> counting_order(const Lookup& lookup) {
 Outcome gather_to_transpose(const Node& gather, Patch& patch) {
   if (gather.input(1).rank() < 2 || !obstacle_to_lookup(gather).empty()) return no_match;
   const Lookup lookup = lookup_of(gather);
-  if (counts_up(lookup.indices)) return no_match;
+  if (are_consecutive(lookup.indices)) return no_match;
   const std::optional<Ints> order =
       std::ssize(lookup.indices) == lookup.length ? counting_order(lookup) : std::nullopt;
   if (!order)

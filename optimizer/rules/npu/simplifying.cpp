@@ -1,17 +1,17 @@
 // Where rules 1 to 10 go further than the default rules do.
 #include <cmath>
 
-#include "ir/convert.h"
 #include "optimizer/elements.h"
+#include "optimizer/match.h"
 #include "optimizer/rules/npu/family.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/rules/weights/layer_arithmetic.h"
+#include "optimizer/rules/weights/layer_chains.h"
 
 namespace onnxhone {
 namespace {
 
 Outcome fold_dequantization(const Node& node, Patch& patch) {
-  const auto is_constant = [](const Value* input) { return !input || input->constant(); };
-  if (!std::ranges::all_of(node.inputs(), is_constant)) return no_match;
+  if (!std::ranges::all_of(node.inputs(), is_constant_or_absent)) return no_match;
   const Node& copy = patch.copy(node, node.inputs());
   return patch.may_fold(copy) ? patch.replace(node, copy) : declined("it cannot be run");
 }
@@ -26,24 +26,17 @@ Outcome cast_straight_to_int32(const Node& outer, Patch& patch) {
 }
 
 // Of the largest weights of the Gemm's output channels, the least that is not 0.
-double weakest_channel(const Layer& gemm) {
+double weakest_channel(const WeightedLayer& gemm) {
   const Tensor& weight = *gemm.weight().constant();
-  const bool is_by_row = gemm.node.flag("transB");
-  std::vector<double> peaks(weight.dim(is_by_row ? 0 : 1));
-  int64_t position = 0;
-  all_elements(weight, [&](double value) {
-    double& peak = peaks[is_by_row ? position / weight.dim(1) : position % weight.dim(1)];
-    peak = std::max(peak, std::abs(value));
-    ++position;
-    return true;
-  });
+  Numbers peaks = gemm.node.flag("transB") ? largest_magnitudes(weight, weight.dim(0), weight.dim(1))
+                                           : largest_magnitudes(weight, weight.dim(1), 1);
   std::erase(peaks, 0);
   return peaks.empty() ? 0 : std::ranges::min(peaks);
 }
 
 // Whether, for some output channel, the largest products of the two layers' weights are too near the numbers
 // that float16 holds with fewer digits.
-bool product_underflows(const Layer& first, const Layer& second) {
+bool product_underflows(const WeightedLayer& first, const WeightedLayer& second) {
   constexpr double least_peak = 0x1p-10;
   if (first.weight().element_type() != ElementType::float16) return false;
   // The first layer keeps its alpha.
@@ -55,15 +48,15 @@ bool product_underflows(const Layer& first, const Layer& second) {
 Outcome merge_gemms(const Node& gemm, Patch& patch) {
   const Value& between = gemm.input(0);
   if (!between.producer_if(Op::Gemm) || !between.sole_reader() || gemm.flag("transA")) return no_match;
-  const std::optional<Layer> first = layer_ending_in(between);
-  const std::optional<Layer> second = layer_starting_at(gemm);
+  const std::optional<WeightedLayer> first = layer_ending_in(between);
+  const std::optional<WeightedLayer> second = layer_starting_at(gemm);
   if (!first || !second || product_underflows(*first, *second)) return no_match;
   return patch.replace(gemm, merged_products(patch, *first, *second));
 }
 
 Outcome fold_step_into_shared_weights(const Node& node, Patch& patch) {
   const std::optional<ChannelStep> step = as_channel_step(node);
-  const std::optional<Layer> layer = step ? layer_ending_in(step->x) : std::nullopt;
+  const std::optional<WeightedLayer> layer = step ? layer_ending_in(step->x) : std::nullopt;
   if (!layer || layer->lacks_bias_input() || !step->x.sole_reader() ||
       !obstacle_after(*layer, *step, Growth::allowed).empty())
     return no_match;

@@ -3,6 +3,7 @@
 
 #include "ir/hash.h"
 #include "ir/traversal.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/sizes/family.h"
 #include "optimizer/scoped_index.h"
@@ -11,7 +12,7 @@ namespace onnxhone {
 namespace {
 
 // Whether each element is a known expression of sizes.
-bool holds_sizes(const Value& value) {
+bool holds_known_sizes(const Value& value) {
   const Dims& elements = value.fact.elements;
   return value.is_used() && !elements.empty() && std::ranges::all_of(elements, &Dim::is_known);
 }
@@ -24,18 +25,14 @@ struct SizeIndex : ScopedIndex<Value> {};
 
 Outcome merge_equal_sizes(const Node& node, Patch& patch) {
   const Value& value = node.output();
-  if (node.output_count() != 1 || !holds_sizes(value) || value.is_output()) return no_match;
+  if (node.output_count() != 1 || !holds_known_sizes(value) || value.is_output()) return no_match;
   size_t hash = value.rank().value_or(0);
   for (const Dim& element : value.fact.elements) hash = mix_hash(hash, element.hash());
-  auto& index = patch.memo<SizeIndex>();
-  const Value* twin = index.find(value, hash, [&](const Value& other) {
+  const Value* twin = patch.memo<SizeIndex>().find_or_add(value, hash, [&](const Value& other) {
     return hold_the_same(value, other) &&
            (is_available_at(other, node) || is_available_at(value, *other.producer()));
   });
-  if (!twin) {
-    index.add(value, hash);
-    return no_match;
-  }
+  if (!twin) return no_match;
   return is_available_at(*twin, node) ? patch.replace(value, *twin) : patch.replace(*twin, value);
 }
 
@@ -50,8 +47,7 @@ class ShapeReader {
     const Ints axes = axes_of(value).value();
     const bool is_list = value.rank() == 1;
     if (is_list && axes == count_up(*source_.rank())) return whole_shape(*value.producer());
-    const auto has_gap = [](int64_t a, int64_t b) { return b != a + 1; };
-    if (is_list && patch_.opset() >= 15 && std::ranges::adjacent_find(axes, has_gap) == axes.end())
+    if (is_list && patch_.opset() >= 15 && are_consecutive(axes))
       return patch_.add(Op::Shape, {source_}, {{"start", axes.front()}, {"end", axes.back() + 1}});
     const Value& indices = patch_.constant(Tensor::of(*value.type().static_shape(), axes));
     return patch_.add(Op::Gather, {whole_shape(*value.producer()), indices});
@@ -60,7 +56,7 @@ class ShapeReader {
  private:
   // For each element, an axis of that size: the next one, where there is a choice.
   std::optional<Ints> axes_of(const Value& value) const {
-    if (!source_.shape() || value.element_type() != ElementType::int64 || !holds_sizes(value))
+    if (!source_.shape() || value.element_type() != ElementType::int64 || !holds_known_sizes(value))
       return std::nullopt;
     const Dims& shape = *source_.shape();
     Ints axes;
@@ -103,7 +99,7 @@ void collect_sources(const Value& value, int depth, Values& sources) {
 
 Outcome shorten(const Node& node, Patch& patch, bool may_gather) {
   const Value& value = node.output();
-  if (node.output_count() != 1 || node.is(Op::Shape) || !holds_sizes(value)) return no_match;
+  if (node.output_count() != 1 || node.is(Op::Shape) || !holds_known_sizes(value)) return no_match;
   Values sources;
   collect_sources(value, 6, sources);
   for (const Value* source : sources) {
@@ -123,7 +119,7 @@ Outcome shorten_size(const Node& node, Patch& patch) { return shorten(node, patc
 
 // A value that Shape reads has one reader more, which keeps rules and runtimes from fusing it away.
 Outcome read_size_from_input(const Node& shape, Patch& patch) {
-  if (!shape.input(0).producer() || !holds_sizes(shape.output())) return no_match;
+  if (!shape.input(0).producer() || !holds_known_sizes(shape.output())) return no_match;
   Values selections;
   for (const Use& use : shape.output().uses()) {
     const bool selects = use.index == 0 && (use.node->is(Op::Gather) || use.node->is(Op::Slice)) &&

@@ -1,5 +1,4 @@
 // Gemm reads either matrix transposed, and (A B + C)^T = B^T A^T + C^T.
-#include "optimizer/match.h"
 #include "optimizer/rules/transposes/family.h"
 #include "optimizer/rules/transposes/view.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/signature.h"
+#include "optimizer/match.h"
 
 namespace onnxhone {
 namespace {
@@ -137,8 +138,8 @@ void Region::account(const Node& node, const Move& move, int sign) {
 bool Region::join(const Node& node, const Move& move) {
   if (&node.graph() != graph_ || node.inputs().size() + node.outputs().size() > most_neighbours) return false;
   // Such a node was too large to fold, and its copy would be too.
-  const auto is_constant = [](const Value* input) { return !input || input->constant(); };
-  if (!node.is(Op::DequantizeLinear) && std::ranges::all_of(node.inputs(), is_constant)) return false;
+  if (!node.is(Op::DequantizeLinear) && std::ranges::all_of(node.inputs(), is_constant_or_absent))
+    return false;
   for (int i = 0; i < node.input_count(); ++i) {
     if (changed_view(node, move, i) && !is_workable(node.input(i))) return false;
   }

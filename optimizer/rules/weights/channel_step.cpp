@@ -5,15 +5,11 @@
 #include "ir/convert.h"
 #include "kernels/linear/window.h"
 #include "kernels/reduction/batch_normalization.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 
 namespace onnxhone {
 namespace {
-
-template <class T>
-bool all_are(const std::vector<T>& values, std::type_identity_t<T> wanted) {
-  return std::ranges::count(values, wanted) == std::ssize(values);
-}
 
 // The axis of x along which the constant varies, if there is no other and it does not widen x.
 std::optional<int64_t> varying_axis(const Value& constant, const Value& x) {

@@ -4,7 +4,7 @@
 #include "optimizer/match.h"
 #include "optimizer/rules/layout/reshaping.h"
 #include "optimizer/rules/weights/family.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/rules/weights/layer_arithmetic.h"
 
 namespace onnxhone {
 namespace {

@@ -19,7 +19,7 @@ struct Channels {
 
 // A Conv, ConvTranspose, Gemm, MatMul or normalization of floats, whose weight and bias are constant.
 // A quantized layer is not one: runtimes find it by the DequantizeLinear of its weight.
-struct Layer {
+struct WeightedLayer {
   const Node& node;
   Channels out;
   // Nothing for a normalization, which is not linear in its input.
@@ -37,43 +37,11 @@ struct Layer {
 };
 
 // With the Add that follows the node, if that is its bias.
-std::optional<Layer> layer_starting_at(const Node& node);
-std::optional<Layer> layer_ending_in(const Value& result);
+std::optional<WeightedLayer> layer_starting_at(const Node& node);
+std::optional<WeightedLayer> layer_ending_in(const Value& result);
 
 // A copy of the layer on other operands, and its result. A new bias includes the beta of a Gemm.
-const Value& rebuilt(Patch& patch, const Layer& layer, const Value& x, const Value& weight,
+const Value& rebuilt(Patch& patch, const WeightedLayer& layer, const Value& x, const Value& weight,
                      const Value* bias);
-
-// Whether a changed copy of the constant would grow the file notably, because the original must stay.
-bool is_costly_to_change(const Value& constant);
-
-// Whether adding one of these and taking it away again is a way to round to whole numbers.
-bool leaves_no_fraction(const Numbers& shifts, ElementType type);
-
-// Whether x * scale + shift * scale loses many digits that (x + shift) * scale keeps.
-bool scales_large_shift(const Numbers& shift, const Numbers& scale, ElementType type);
-// The same for the bias of one linear layer under the weights of the next.
-bool product_would_cancel(const Layer& first, const Layer& second);
-
-// Whether a rewrite may leave more weights than it finds.
-enum class Growth { forbidden, allowed };
-
-// Why map(layer(x)) or layer(map(x)) cannot be the layer with other weights. Empty if it can.
-std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growth growth = Growth::forbidden);
-std::string_view obstacle_before(const Layer& layer, const ChannelMap& map);
-
-// map(layer(x)) and layer(map(x)), where there is no obstacle.
-const Value& with_map_after(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map);
-const Value& with_map_before(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map);
-
-// second(first(x)) as one layer, for two layers of matrices. The second must not transpose its input.
-const Value& merged_products(Patch& patch, const Layer& first, const Layer& second);
-
-// The bias with which the layer gives layer(x + shift) for x. The layer must not pad.
-const Value& bias_for_shifted_input(Patch& patch, const Layer& layer, const Numbers& shift);
-
-// constant * factor, for any constant of floats.
-bool can_scale(const Value& constant, double factor);
-const Value& scaled(Patch& patch, const Value& constant, double factor);
 
 }  // namespace onnxhone

@@ -1,11 +1,12 @@
-// The new weights and biases of layers.
+#include "optimizer/rules/weights/layer_arithmetic.h"
+
 #include <cmath>
 
 #include "ir/convert.h"
 #include "kernels/linear/window.h"
 #include "optimizer/digits.h"
 #include "optimizer/elements.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/lists.h"
 
 namespace onnxhone {
 namespace {
@@ -25,7 +26,7 @@ const Value& narrowed(Patch& patch, const Value& wide, ElementType type) {
 }
 
 // The channels' numbers, laid out to broadcast against the weight.
-Tensor spread_over(const Layer& layer, const Channels& channels, const Numbers& numbers) {
+Tensor spread_over(const WeightedLayer& layer, const Channels& channels, const Numbers& numbers) {
   const Tensor& weight = *layer.weight().constant();
   const Numbers all = for_each_channel(numbers, channels.count);
   Shape shape(weight.rank(), 1);
@@ -48,16 +49,7 @@ bool underflows(const Tensor& weight, const Tensor& factors) {
   int64_t run = 1;
   for (int64_t axis = factors.rank() - 1; axis >= 0 && factors.dim(axis) == 1; --axis)
     run *= weight.dim(axis);
-  Numbers largest(factors.size());
-  int64_t at = 0, left_in_run = run;
-  all_elements(weight, [&](double value) {
-    largest[at] = std::max(largest[at], std::abs(value));
-    if (--left_in_run == 0) {
-      left_in_run = run;
-      if (++at == factors.size()) at = 0;
-    }
-    return true;
-  });
+  const Numbers largest = largest_magnitudes(weight, factors.size(), run);
   for (size_t i = 0; const double factor : factors.values<double>()) {
     const double peak = largest[i++];
     if (factor != 0 && peak * std::abs(factor) < std::min(peak, least_normal)) return true;
@@ -73,14 +65,14 @@ const Value& multiplied(Patch& patch, const Value& weight, const Tensor& factors
   return narrowed(patch, patch.add(Op::Mul, {cast(patch, weight, wide), by}), type);
 }
 
-const Value& scaled_weight(Patch& patch, const Layer& layer, const Channels& channels,
+const Value& scaled_weight(Patch& patch, const WeightedLayer& layer, const Channels& channels,
                            const ChannelMap& map) {
   if (!map.scales()) return layer.weight();
   return multiplied(patch, layer.weight(), spread_over(layer, channels, map.scale));
 }
 
 // bias * scale + shift. In float64, since the shift may all but cancel the rest.
-const Value& new_bias(Patch& patch, const Layer& layer, Numbers scale, const Value& shift) {
+const Value& new_bias(Patch& patch, const WeightedLayer& layer, Numbers scale, const Value& shift) {
   const Value* sum = &shift;
   if (layer.bias) {
     for (double& factor : scale) factor *= layer.node.get<float>("beta", 1);
@@ -90,7 +82,7 @@ const Value& new_bias(Patch& patch, const Layer& layer, Numbers scale, const Val
   return narrowed(patch, *sum, layer.weight().element_type());
 }
 
-std::string_view obstacle(const Layer& layer, const Channels& channels, const ChannelMap& map,
+std::string_view obstacle(const WeightedLayer& layer, const Channels& channels, const ChannelMap& map,
                           Growth growth) {
   if (!map.runs_along(channels.axis)) return "the constant does not run along the layer's channels";
   const auto is_costly = [&](const Value* constant) {
@@ -109,19 +101,27 @@ std::string_view obstacle(const Layer& layer, const Channels& channels, const Ch
 }
 
 // Whether each result is a sum over all the weights of its channel, times elements of the input.
-bool meets_all_weights(const Layer& layer) {
+bool meets_all_weights(const WeightedLayer& layer) {
   if (!layer.node.is(Op::Conv)) return layer.weight().rank() == 2;
   const std::optional<Window> window = explicit_window(layer.node);
-  return window && std::ranges::count(window->pads, 0) == std::ssize(window->pads);
+  return window && all_are(window->pads, 0);
 }
 
-Numbers bias_of(const Layer& layer) { return layer.bias ? to_doubles(*layer.bias->constant()) : Numbers{0}; }
+Numbers bias_of(const WeightedLayer& layer) {
+  return layer.bias ? to_doubles(*layer.bias->constant()) : Numbers{0};
+}
 
 // Whether the layer is x + c or c - x in another form. Its result is then exact where the two are close.
-bool only_shifts(const Layer& layer) {
+bool only_shifts(const WeightedLayer& layer) {
   return (layer.node.is(Op::BatchNormalization) || layer.node.is(Op::Gemm)) &&
          all_elements(*layer.weight().constant(),
                       [](double weight) { return weight == 0 || std::abs(weight) == 1; });
+}
+
+// Whether adding one of these and taking it away again is a way to round to whole numbers.
+bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
+  return std::ranges::any_of(
+      shifts, [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits(type) - 1); });
 }
 
 bool shifts_by_much(const Node& node) {
@@ -130,7 +130,7 @@ bool shifts_by_much(const Node& node) {
 }
 
 // Whether the layer's one reader adds a large constant, and nothing after it could use that to round.
-bool precedes_lone_shift(const Layer& layer) {
+bool precedes_lone_shift(const WeightedLayer& layer) {
   const Node* step = layer.result().sole_reader();
   return step && shifts_by_much(*step) && std::ranges::none_of(step->output().uses(), [](const Use& use) {
            using enum Op;
@@ -147,11 +147,6 @@ bool is_costly_to_change(const Value& constant) {
   return constant.uses().size() > 1 && constant.constant()->size() > few_elements;
 }
 
-bool leaves_no_fraction(const Numbers& shifts, ElementType type) {
-  return std::ranges::any_of(
-      shifts, [&](double shift) { return std::abs(shift) >= std::ldexp(1.0, digits(type) - 1); });
-}
-
 bool scales_large_shift(const Numbers& shift, const Numbers& scale, ElementType type) {
   if (shift.empty() || scale.empty()) return false;
   for (size_t i = 0; i < std::max(shift.size(), scale.size()); ++i) {
@@ -162,7 +157,7 @@ bool scales_large_shift(const Numbers& shift, const Numbers& scale, ElementType 
   return false;
 }
 
-bool product_would_cancel(const Layer& first, const Layer& second) {
+bool product_would_cancel(const WeightedLayer& first, const WeightedLayer& second) {
   const ElementType type = first.weight().element_type();
   const Numbers bias = bias_of(first);
   if (second.bias && leaves_no_fraction(bias, type)) return true;
@@ -170,7 +165,7 @@ bool product_would_cancel(const Layer& first, const Layer& second) {
          scales_large_shift(bias, {largest_magnitude(*second.weight().constant())}, type);
 }
 
-std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growth growth) {
+std::string_view obstacle_after(const WeightedLayer& layer, const ChannelMap& map, Growth growth) {
   const ElementType type = layer.weight().element_type();
   const Numbers bias = bias_of(layer);
   if (map.shifts() && (leaves_no_fraction(bias, type) ||
@@ -181,7 +176,7 @@ std::string_view obstacle_after(const Layer& layer, const ChannelMap& map, Growt
   return obstacle(layer, layer.out, map, growth);
 }
 
-std::string_view obstacle_before(const Layer& layer, const ChannelMap& map) {
+std::string_view obstacle_before(const WeightedLayer& layer, const ChannelMap& map) {
   if (!layer.in) return "the layer is not linear";
   if (map.shifts() && !meets_all_weights(layer)) return "the shift would not reach all positions alike";
   const auto is_large = [](double shift) { return std::abs(shift) > largest_input_shift; };
@@ -190,7 +185,7 @@ std::string_view obstacle_before(const Layer& layer, const ChannelMap& map) {
   return obstacle(layer, *layer.in, map, Growth::forbidden);
 }
 
-const Value& with_map_after(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map) {
+const Value& with_map_after(Patch& patch, const WeightedLayer& layer, const Value& x, const ChannelMap& map) {
   const Value* bias = nullptr;
   if (layer.bias || map.shifts()) {
     const Value& shift = patch.constant(Tensor::list(for_each_channel(map.shift, layer.out.count)));
@@ -199,12 +194,13 @@ const Value& with_map_after(Patch& patch, const Layer& layer, const Value& x, co
   return rebuilt(patch, layer, x, scaled_weight(patch, layer, layer.out, map), bias);
 }
 
-const Value& with_map_before(Patch& patch, const Layer& layer, const Value& x, const ChannelMap& map) {
+const Value& with_map_before(Patch& patch, const WeightedLayer& layer, const Value& x,
+                             const ChannelMap& map) {
   const Value* bias = map.shifts() ? &bias_for_shifted_input(patch, layer, map.shift) : layer.bias;
   return rebuilt(patch, layer, x, scaled_weight(patch, layer, layer.in.value(), map), bias);
 }
 
-const Value& bias_for_shifted_input(Patch& patch, const Layer& layer, const Numbers& shift) {
+const Value& bias_for_shifted_input(Patch& patch, const WeightedLayer& layer, const Numbers& shift) {
   require(meets_all_weights(layer), "the shift would not reach all positions alike");
   Numbers factors = shift;
   for (double& factor : factors) factor *= layer.node.get<float>("alpha", 1);

@@ -1,21 +1,25 @@
 // (x W + b) V + c  ->  x (W V) + (b V + c)
+#include "optimizer/rules/weights/layer_chains.h"
+
 #include "ir/convert.h"
 #include "optimizer/rules/weights/family.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/rules/weights/layer_arithmetic.h"
 
 namespace onnxhone {
 namespace {
 
-bool is_dense(const Layer& layer) { return layer.in && layer.weight().rank() == 2; }
+bool is_dense(const WeightedLayer& layer) { return layer.in && layer.weight().rank() == 2; }
 
-bool is_ungrouped_conv(const Layer& layer) { return layer.node.is(Op::Conv) && layer.in->groups == 1; }
+bool is_ungrouped_conv(const WeightedLayer& layer) {
+  return layer.node.is(Op::Conv) && layer.in->groups == 1;
+}
 
 const Value& reshaped(Patch& patch, const Value& x, const Shape& shape) {
   return patch.add(Op::Reshape, {x}, {{"shape", shape}});
 }
 
 // The weight of a layer that only mixes channels, with a row for each of `rows`.
-const Value& mixing_matrix(Patch& patch, const Layer& layer, const Channels& rows) {
+const Value& mixing_matrix(Patch& patch, const WeightedLayer& layer, const Channels& rows) {
   const Tensor& weight = *layer.weight().constant();
   const Value& factor = scaled(patch, layer.weight(), layer.node.get<float>("alpha", 1));
   const Shape shape{weight.dim(0), weight.dim(1)};
@@ -24,8 +28,8 @@ const Value& mixing_matrix(Patch& patch, const Layer& layer, const Channels& row
 }
 
 // The weight of `layer`, where `mixer` turns its `old_channels` into `new_channels`.
-const Value& mixed_weight(Patch& patch, const Layer& layer, const Channels& old_channels, const Layer& mixer,
-                          const Channels& new_channels) {
+const Value& mixed_weight(Patch& patch, const WeightedLayer& layer, const Channels& old_channels,
+                          const WeightedLayer& mixer, const Channels& new_channels) {
   Shape shape = layer.weight().constant()->shape();
   const auto [outer, size, inner] = split_at(shape, old_channels.weight_axis);
   const Value& matrix = mixing_matrix(patch, mixer, new_channels);
@@ -40,13 +44,13 @@ const Value& mixed_weight(Patch& patch, const Layer& layer, const Channels& old_
   return weight;
 }
 
-bool bias_has_rows(const Layer& layer) {
+bool bias_has_rows(const WeightedLayer& layer) {
   const Tensor* bias = layer.bias ? layer.bias->constant() : nullptr;
   return bias && bias->size() != 1 && bias->size() != bias->dim(-1);
 }
 
 // b V + c is what the second Gemm makes of b.
-const Value& merged_rows(Patch& patch, const Layer& first, const Layer& second) {
+const Value& merged_rows(Patch& patch, const WeightedLayer& first, const WeightedLayer& second) {
   const Value& rows = scaled(patch, *first.bias, first.node.get<float>("beta", 1));
   const Ints repeats{1, first.out.count / first.bias->constant()->dim(1)};
   const Value& bias = patch.copy(second.node, 0, patch.add(Op::Tile, {rows, patch.ints(repeats)})).output();
@@ -55,7 +59,7 @@ const Value& merged_rows(Patch& patch, const Layer& first, const Layer& second) 
 }
 
 // b V + c. Null if neither layer has a bias.
-const Value* merged_bias(Patch& patch, const Layer& first, const Layer& second) {
+const Value* merged_bias(Patch& patch, const WeightedLayer& first, const WeightedLayer& second) {
   if (!first.bias)
     return second.bias ? &scaled(patch, *second.bias, second.node.get<float>("beta", 1)) : nullptr;
   if (bias_has_rows(first)) return &merged_rows(patch, first, second);
@@ -65,8 +69,8 @@ const Value* merged_bias(Patch& patch, const Layer& first, const Layer& second) 
 }
 
 // A copy of `kept`, which is one of the two, with the weight that does the work of both.
-const Value& merged_layer(Patch& patch, const Layer& first, const Layer& second, Layer kept,
-                          const Value& weight) {
+const Value& merged_layer(Patch& patch, const WeightedLayer& first, const WeightedLayer& second,
+                          WeightedLayer kept, const Value& weight) {
   require(!product_would_cancel(first, second), "scaling the first bias would cost too many digits");
   // So that the bias counts as new, even if both layers had this one.
   kept.bias = nullptr;
@@ -74,8 +78,8 @@ const Value& merged_layer(Patch& patch, const Layer& first, const Layer& second,
 }
 
 Outcome merge_linear_layers(const Node& node, Patch& patch) {
-  const std::optional<Layer> first = layer_ending_in(node.input(0));
-  const std::optional<Layer> second = first ? layer_starting_at(node) : std::nullopt;
+  const std::optional<WeightedLayer> first = layer_ending_in(node.input(0));
+  const std::optional<WeightedLayer> second = first ? layer_starting_at(node) : std::nullopt;
   if (!second) return no_match;
   const bool are_dense = is_dense(*first) && is_dense(*second) && !node.flag("transA");
   const bool are_convs = is_ungrouped_conv(*first) && is_ungrouped_conv(*second);
@@ -99,7 +103,7 @@ Outcome merge_linear_layers(const Node& node, Patch& patch) {
 
 }  // namespace
 
-const Value& merged_products(Patch& patch, const Layer& first, const Layer& second) {
+const Value& merged_products(Patch& patch, const WeightedLayer& first, const WeightedLayer& second) {
   return merged_layer(patch, first, second, first, mixed_weight(patch, first, first.out, second, second.out));
 }
 

@@ -4,6 +4,7 @@
 #include "ir/convert.h"
 #include "kernels/linear/window.h"
 #include "kernels/movement/pad.h"
+#include "optimizer/lists.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/weights/family.h"
 
@@ -71,7 +72,7 @@ Outcome fold_pad(const Node& node, Patch& patch) {
 
   Attributes changes;
   if (node.is(Op::AveragePool)) {
-    const bool pads = std::ranges::count(window->pads, 0) != std::ssize(window->pads);
+    const bool pads = !all_are(window->pads, 0);
     if (pads && !node.flag("count_include_pad")) return declined("only some of the padding would count");
     changes.push_back({"count_include_pad", 1});
   }

@@ -1,7 +1,7 @@
 // layer(x, W, b) * scale + shift  ->  layer(x, W * scale, b * scale + shift)
 #include "optimizer/rules/weights/crossing.h"
 #include "optimizer/rules/weights/family.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/rules/weights/layer_arithmetic.h"
 #include "optimizer/rules/weights/upstream.h"
 
 namespace onnxhone {
@@ -14,14 +14,14 @@ Outcome remove_neutral_layer(const Node& node, Patch& patch) {
 }
 
 // Whether the step only shifts the result of a layer whose bias has to be a node of its own.
-bool is_the_bias(const ChannelStep& step, const Layer& layer) {
+bool is_the_bias(const ChannelStep& step, const WeightedLayer& layer) {
   return layer.lacks_bias_input() && !layer.bias && !step.scales();
 }
 
 Outcome fold_channel_step(const Node& node, Patch& patch) {
   const std::optional<ChannelStep> step = as_channel_step(node);
   if (!step) return no_match;
-  const std::optional<Layer> layer = layer_ending_in(step->x);
+  const std::optional<WeightedLayer> layer = layer_ending_in(step->x);
   if (!layer) {
     const bool is_near = step->x.producer_if(Op::Conv) || step->x.producer_if(Op::Gemm);
     return is_near ? declined("the weight or the bias is not constant") : no_match;
@@ -40,10 +40,10 @@ Outcome fold_step_upstream(const Node& node, Patch& patch) {
   // Two steps in a row are a matter of algebra.
   if (as_channel_step(*source) && !layer_ending_in(step->x)) return no_match;
   if (is_half_of_gelu(node) || ends_normalization(node)) return no_match;
-  const std::optional<Layer> whole = layer_ending_in(node.output());
+  const std::optional<WeightedLayer> whole = layer_ending_in(node.output());
   if (whole && whole->bias_add) return no_match;
   // Else this would turn a BatchNormalization into the Add that was lowered to it.
-  const std::optional<Layer> before = layer_ending_in(step->x);
+  const std::optional<WeightedLayer> before = layer_ending_in(step->x);
   if (before && !step->axis && is_the_bias(*step, *before)) return no_match;
 
   const Value* folded = with_map_upstream(patch, {&node, &node.input(0) == &step->x ? 0 : 1}, *step);

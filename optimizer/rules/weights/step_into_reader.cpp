@@ -4,7 +4,7 @@
 #include "optimizer/digits.h"
 #include "optimizer/rules/weights/crossing.h"
 #include "optimizer/rules/weights/family.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/rules/weights/layer_arithmetic.h"
 #include "optimizer/rules/weights/upstream.h"
 
 namespace onnxhone {
@@ -45,7 +45,7 @@ std::optional<Descent> descend(const Node& node) {
 }
 
 // (x * scale + shift - mean) * gain = (x - (mean - shift) / scale) * (gain * scale)
-const Value& normalization_with_map_before(Patch& patch, const Layer& layer, const Value& x,
+const Value& normalization_with_map_before(Patch& patch, const WeightedLayer& layer, const Value& x,
                                            const ChannelMap& map) {
   const Numbers scale = for_each_channel(map.scale, layer.out.count);
   const Numbers shift = for_each_channel(map.shift, layer.out.count);
@@ -66,7 +66,7 @@ const Value& normalization_with_map_before(Patch& patch, const Layer& layer, con
   return patch.copy(layer.node, inputs).output();
 }
 
-bool normalization_takes(const Layer& layer, const ChannelMap& map) {
+bool normalization_takes(const WeightedLayer& layer, const ChannelMap& map) {
   if (!layer.node.is(Op::BatchNormalization) || !map.runs_along(1)) return false;
   const std::optional<ChannelStep> step = as_channel_step(layer.node);
   const ElementType type = layer.x().element_type();
@@ -79,15 +79,15 @@ Outcome fold_step_downstream(const Node& node, Patch& patch) {
   const std::optional<Descent> descent = descend(node);
   if (!descent || !descent->end->is_used() || descent->end->uses().size() > most_readers) return no_match;
   const ChannelMap& map = descent->map;
-  std::vector<Layer> layers;
+  std::vector<WeightedLayer> layers;
   for (const Use& use : descent->end->uses()) {
     const bool is_near = use.index == 0 && !use.node->is_sink() && &use.node->graph() == &node.graph();
-    const std::optional<Layer> layer = is_near ? layer_starting_at(*use.node) : std::nullopt;
+    const std::optional<WeightedLayer> layer = is_near ? layer_starting_at(*use.node) : std::nullopt;
     if (!layer || !(layer->in || normalization_takes(*layer, map))) return no_match;
     layers.push_back(*layer);
   }
   const Value& x = descent->without_step(patch);
-  for (const Layer& layer : layers) {
+  for (const WeightedLayer& layer : layers) {
     if (!layer.in) {
       patch.replace(layer.result(), normalization_with_map_before(patch, layer, x, map));
       continue;

@@ -10,7 +10,7 @@
 #include "kernels/movement/split.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/weights/crossing.h"
-#include "optimizer/rules/weights/layer.h"
+#include "optimizer/rules/weights/layer_arithmetic.h"
 
 namespace onnxhone {
 namespace {
@@ -180,7 +180,7 @@ std::optional<Plan> completed(Plan plan, const Claims& claims, int& visits_left)
     if (!map || (output->index() > 0 && output->is_used() && !node->is(Op::Split))) return std::nullopt;
     maps.push_back(std::move(*map));
   }
-  const std::optional<Layer> layer = layer_ending_in(node->output());
+  const std::optional<WeightedLayer> layer = layer_ending_in(node->output());
   if (layer && obstacle_after(*layer, maps[0]).empty()) {
     plan.layers.emplace(node, maps[0]);
     return completed(std::move(plan), {}, visits_left);
@@ -203,7 +203,7 @@ const Value& carry_out(Patch& patch, Plan plan, const Use& operand) {
   for (const Node* node : plan.nodes) {
     patch.absorb(*node);
     if (plan.layers.contains(node)) {
-      const Layer layer = layer_ending_in(node->output()).value();
+      const WeightedLayer layer = layer_ending_in(node->output()).value();
       copies[&node->output()] =
           &with_map_after(patch, layer, *new_operand({&layer.node, 0}), plan.layers[node]);
       continue;
