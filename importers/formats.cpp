@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "importers/mxnet/reader.h"
+#include "importers/network.h"
 #include "ir/onnx/text_syntax.h"
 #include "ir/utf8.h"
 #include "ir/wrong_files.h"
@@ -58,16 +59,13 @@ std::string first_token(const std::string& text) {
 
 std::optional<Format> recognize_text(const std::string& path, const std::string& text) {
   const std::string token = first_token(text);
-  const auto is = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::count(words, token) > 0;
-  };
-  if (is({"saved_model_schema_version", "meta_graphs"})) refuse_saved_model(path);
-  if (is({"model_checkpoint_path"})) refuse_checkpoint(path);
-  if (is({"{"}) && text.find("\"class_name\"") != std::string::npos) refuse_keras(path);
-  if (is({"{"})) return Format{Source::mxnet, true};
-  if (is({"node", "versions", "library"})) return Format{Source::tensorflow, true};
-  const bool is_caffe =
-      is({"name", "layer", "layers", "input", "input_dim", "input_shape", "state", "force_backward"});
+  if (is_one_of(token, {"saved_model_schema_version", "meta_graphs"})) refuse_saved_model(path);
+  if (token == "model_checkpoint_path") refuse_checkpoint(path);
+  if (token == "{" && text.find("\"class_name\"") != std::string::npos) refuse_keras(path);
+  if (token == "{") return Format{Source::mxnet, true};
+  if (is_one_of(token, {"node", "versions", "library"})) return Format{Source::tensorflow, true};
+  const bool is_caffe = is_one_of(
+      token, {"name", "layer", "layers", "input", "input_dim", "input_shape", "state", "force_backward"});
   return is_caffe || path.ends_with(".prototxt") ? std::optional(Format{Source::caffe, true}) : std::nullopt;
 }
 

@@ -19,6 +19,11 @@ std::optional<int64_t> Size::known() const {
   return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
 }
 
+Ints axes_from(Term x, int64_t first) {
+  const Ints axes = count_up(x.rank());
+  return {axes.begin() + resolve_axis(first, x.rank()), axes.end()};
+}
+
 Term size_of(Term x, int64_t axis) {
   if (const std::optional<int64_t> size = x.dim(axis).constant()) return x.ints({*size});
   return emit(Op::Gather, {shape_of(x), x.ints({resolve_axis(axis, x.rank())})});

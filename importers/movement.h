@@ -23,6 +23,9 @@ using Sizes = std::vector<Size>;
 // An end of a slice that lies past every axis.
 inline constexpr int64_t to_the_end = INT64_MAX;
 
+// first, ..., the last axis of x.
+Ints axes_from(Term x, int64_t first);
+
 // These are int64 terms of rank 1. `near` only tells the graph.
 Term size_of(Term x, int64_t axis);
 Term shape_of(Term x);

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "importers/caffe/family.h"
-#include "importers/lowering/normalization.h"
 #include "importers/lowering/resizing.h"
 
 namespace onnxhone::importers::caffe {

@@ -35,9 +35,4 @@ Term l2_normalize(Term x, const Ints& axes, double epsilon) {
   return x / emit(Op::Sqrt, {reduce(Op::ReduceSum, x * x, axes) + epsilon});
 }
 
-Ints axes_from(Term x, int64_t first) {
-  const Ints axes = count_up(x.rank());
-  return {axes.begin() + resolve_axis(first, x.rank()), axes.end()};
-}
-
 }  // namespace onnxhone::importers

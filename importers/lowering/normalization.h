@@ -19,7 +19,4 @@ Term batch_norm(Term x, int64_t channel_axis, Term scale, Term shift, const Mome
 // x / sqrt(sum of squares + epsilon)
 Term l2_normalize(Term x, const Ints& axes, double epsilon);
 
-// first, ..., the last axis of x.
-Ints axes_from(Term x, int64_t first);
-
 }  // namespace onnxhone::importers

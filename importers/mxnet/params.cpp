@@ -3,7 +3,7 @@
 //   file:   u64 0x112, u64 reserved, u64 count, arrays, u64 count, names
 //   name:   u64 length, bytes
 //   array:  u32 magic, i32 storage, i32 rank, i64 sizes, i32 device type, i32 device, i32 element type,
-//   elements
+//           elements
 //
 // The first version of an array has no storage. Before it there was no magic either, and sizes were u32.
 #include <array>

@@ -1,7 +1,6 @@
 // Operators that reduce.
 #include "importers/lowering/pooling.h"
 
-#include "importers/lowering/normalization.h"
 #include "importers/mxnet/family.h"
 
 namespace onnxhone::importers::mxnet {

@@ -75,7 +75,7 @@ Term with_leading_order(Term x, Ints order) {
 }
 
 // For Pad, from a pair for each of the M axes.
-Term pads_from_pairs(Term pairs, Term x, int64_t block_rank) {
+Term block_pads(Term pairs, Term x, int64_t block_rank) {
   const Term rows = transpose(as_int64(pairs), {1, 0});
   return reshape(pad(rows, {0, 1, 0, x.rank() - 1 - block_rank}), {-1});
 }
@@ -84,7 +84,7 @@ Term pads_from_pairs(Term pairs, Term x, int64_t block_rank) {
 Results space_to_batch(Call& call) {
   const Ints block = block_of(call);
   const int64_t count = std::ssize(block);
-  const Term x = emit(Op::Pad, {call.input(0), pads_from_pairs(call.input(2), call.input(0), count)});
+  const Term x = emit(Op::Pad, {call.input(0), block_pads(call.input(2), call.input(0), count)});
   Sizes apart{0}, result{-1};
   Ints order(2 * count + 1);
   for (int64_t i = 0; i < count; ++i) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "ir/tensor.h"
 
 namespace onnxhone::importers::tensorflow {
