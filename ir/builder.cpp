@@ -3,23 +3,8 @@
 #include <array>
 
 #include "ir/signature.h"
-#include "ir/traversal.h"
 
 namespace onnxhone {
-
-FreshNames::FreshNames(const Model& model) {
-  const auto reserve = [&](const Graph& graph) {
-    for_each_value(graph, [&](const Value& value) { taken_.insert(value.name); });
-  };
-  for_each_graph(*model.graph, reserve);
-  for (const Function& function : model.functions) for_each_graph(*function.body, reserve);
-}
-
-std::string FreshNames::like(const std::string& stem) {
-  std::string name = stem;
-  while (!taken_.insert(name).second) name = text_of(stem, "_", ++counts_[stem]);
-  return name;
-}
 
 const Value& Builder::constant(Tensor tensor, const std::string& stem) const {
   if (home_of_constants) return home_of_constants->add_initializer(names->like(stem), std::move(tensor));

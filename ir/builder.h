@@ -2,25 +2,11 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "ir/model.h"
+#include "ir/names.h"
 
 namespace onnxhone {
-
-// Makes names for new values that no value of a model has.
-class FreshNames {
- public:
-  explicit FreshNames(const Model& model);
-
-  void reserve(const std::string& name) { taken_.insert(name); }
-  std::string like(const std::string& stem);
-
- private:
-  std::unordered_set<std::string> taken_;
-  std::unordered_map<std::string, int64_t> counts_;
-};
 
 struct Builder {
   Graph* graph;

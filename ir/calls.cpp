@@ -1,6 +1,7 @@
 #include "ir/calls.h"
 
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "ir/traversal.h"
@@ -51,6 +52,27 @@ void check_calls(const Model& model) {
       }
     }
   }
+}
+
+void drop_uncalled_functions(Model& model) {
+  std::set<const Function*> called;
+  std::vector<const Graph*> pending{model.graph.get()};
+  while (!pending.empty()) {
+    const Graph& graph = *pending.back();
+    pending.pop_back();
+    for_each_node(graph, [&](const Node& node) {
+      const Function* function = model.function_for(node);
+      if (!function || !called.insert(function).second) return;
+      pending.push_back(function->body.get());
+      if (function->default_bodies)
+        std::ranges::copy(function->default_bodies->bodies(), std::back_inserter(pending));
+    });
+  }
+  std::vector<Function> kept;
+  for (Function& function : model.functions) {
+    if (called.contains(&function)) kept.push_back(std::move(function));
+  }
+  model.functions = std::move(kept);
 }
 
 }  // namespace onnxhone

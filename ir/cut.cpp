@@ -1,9 +1,9 @@
 #include "ir/cut.h"
 
 #include <ranges>
-#include <set>
 #include <unordered_set>
 
+#include "ir/calls.h"
 #include "ir/clone.h"
 #include "ir/mentions.h"
 #include "ir/names.h"
@@ -25,27 +25,6 @@ Type as_written(const Type& type) {
     if (size.is_constant()) return size;
     return size.is_nameable() ? Dim::symbol(to_text(size)) : Dim::unknown();
   });
-}
-
-void drop_uncalled_functions(Model& model) {
-  std::set<const Function*> called;
-  std::vector<const Graph*> pending{model.graph.get()};
-  while (!pending.empty()) {
-    const Graph& graph = *pending.back();
-    pending.pop_back();
-    for_each_node(graph, [&](const Node& node) {
-      const Function* function = model.function_for(node);
-      if (!function || !called.insert(function).second) return;
-      pending.push_back(function->body.get());
-      if (function->default_bodies)
-        std::ranges::copy(function->default_bodies->bodies(), std::back_inserter(pending));
-    });
-  }
-  std::vector<Function> kept;
-  for (Function& function : model.functions) {
-    if (called.contains(&function)) kept.push_back(std::move(function));
-  }
-  model.functions = std::move(kept);
 }
 
 // Adds the inputs and initializers, and returns the copy of each.

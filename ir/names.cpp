@@ -8,23 +8,11 @@
 namespace onnxhone {
 namespace {
 
-// Makes names that nothing else has, as in conv_1, conv_2.
-class NameSource {
- public:
-  void reserve(const std::string& name) { taken_.insert(name); }
-
-  std::string fresh(const std::string& stem) {
-    int64_t& count = counts_[stem];
-    while (true) {
-      std::string name = text_of(stem, "_", ++count);
-      if (taken_.insert(name).second) return name;
-    }
-  }
-
- private:
-  std::unordered_set<std::string> taken_;
-  std::unordered_map<std::string, int64_t> counts_;
-};
+void reserve_value_names(const Graph& root, FreshNames& names) {
+  for_each_graph(root, [&](const Graph& graph) {
+    for_each_value(graph, [&](const Value& value) { names.reserve(value.name); });
+  });
+}
 
 void settle_node_names(Graph& graph) {
   std::unordered_set<std::string_view> seen(graph.nodes().size());
@@ -33,9 +21,9 @@ void settle_node_names(Graph& graph) {
     if (!node.name.empty() && !seen.insert(node.name).second) repeats.push_back(&graph.edit(node));
   }
   if (repeats.empty()) return;
-  NameSource source;
-  for (const Node& node : graph.nodes()) source.reserve(node.name);
-  for (Node* node : repeats) node->name = source.fresh(node->name);
+  FreshNames names;
+  for (const Node& node : graph.nodes()) names.reserve(node.name);
+  for (Node* node : repeats) node->name = names.numbered(node->name);
 }
 
 // The output of a body must be a value of that body, and a function cannot list a value twice. onnxruntime
@@ -55,8 +43,8 @@ void give_outputs_own_values(Graph& graph) {
 // Finds the values of a main graph or a function that must give up their names.
 //
 // No node's output may have a name that is visible where it is defined. Sibling bodies may share names, and
-// so may a body and a later value of the graph around it. A body's input or initializer may even hide an
-// outer value, as long as nothing in the body reads that value.
+// so may a body and a later value of the graph around it. A body's input may even hide an outer value,
+// as long as nothing in the body reads that value.
 class Clashes {
  public:
   explicit Clashes(const Graph& root) {
@@ -144,15 +132,26 @@ void settle(Graph& root) {
   });
   const Values losers = Clashes(root).losers();
   if (losers.empty()) return;
-  NameSource source;
-  for_each_graph(root, [&](const Graph& graph) {
-    for_each_value(graph, [&](const Value& value) { source.reserve(value.name); });
-  });
+  FreshNames names;
+  reserve_value_names(root, names);
   for (const Value* value : losers)
-    root.edit(*value).name = source.fresh(value->name.empty() ? "value" : value->name);
+    root.edit(*value).name = names.numbered(value->name.empty() ? "value" : value->name);
 }
 
 }  // namespace
+
+FreshNames::FreshNames(const Model& model) {
+  reserve_value_names(*model.graph, *this);
+  for (const Function& function : model.functions) reserve_value_names(*function.body, *this);
+}
+
+std::string FreshNames::numbered(const std::string& stem) {
+  int64_t& count = counts_[stem];
+  while (true) {
+    std::string name = text_of(stem, "_", ++count);
+    if (taken_.insert(name).second) return name;
+  }
+}
 
 void settle_names(Model& model) {
   settle(*model.graph);
