@@ -7,6 +7,7 @@
 #include "interpreter/semantics.h"
 #include "ir/traversal.h"
 #include "kernels/control/trips.h"
+#include "kernels/operands.h"
 #include "kernels/registry.h"
 
 namespace onnxhone {
@@ -48,12 +49,6 @@ constexpr const char* unknown_sizes = "some sizes are not known before the model
 
 bool is_among(std::span<const std::string_view> names, const Node& node) {
   return std::ranges::find(names, node.op_type()) != names.end();
-}
-
-std::vector<const Fact*> input_facts(const Node& node) {
-  std::vector<const Fact*> facts;
-  for (const Value* input : node.inputs()) facts.push_back(input ? &input->fact : nullptr);
-  return facts;
 }
 
 Tally larger(const Tally& a, const Tally& b) {

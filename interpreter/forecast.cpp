@@ -7,6 +7,7 @@
 #include "interpreter/meter.h"
 #include "ir/clone.h"
 #include "kernels/control/trips.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {
@@ -14,8 +15,7 @@ namespace {
 double least(const Dim& amount) { return amount.is_known() ? std::max(amount.range().low, 0.0) : 0; }
 
 double least_trips(const Node& node) {
-  std::vector<const Fact*> inputs;
-  for (const Value* input : node.inputs()) inputs.push_back(input ? &input->fact : nullptr);
+  const std::vector<const Fact*> inputs = input_facts(node);
   const ShapeCall call(node, inputs);
   return least(node.is(Op::Loop) ? loop_trips(call) : scan_trips(call));
 }

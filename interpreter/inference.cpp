@@ -6,6 +6,7 @@
 #include "interpreter/semantics.h"
 #include "ir/convert.h"
 #include "ir/override.h"
+#include "kernels/operands.h"
 #include "kernels/registry.h"
 
 namespace onnxhone {
@@ -126,8 +127,7 @@ std::vector<Fact> Inference::facts_of(const Node& node) {
     return facts;
   }
 
-  std::vector<const Fact*> inputs;
-  for (const Value* input : node.inputs()) inputs.push_back(input ? &input->fact : nullptr);
+  const std::vector<const Fact*> inputs = input_facts(node);
   const auto infer_body = [&](const Graph& body, std::vector<Fact> given) {
     return infer_graph(body, std::move(given));
   };

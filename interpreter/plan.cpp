@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "interpreter/followers.h"
+#include "interpreter/tail_nodes.h"
 #include "ir/convert.h"
 
 namespace onnxhone {
@@ -82,7 +82,8 @@ void Plan::find_tails() {
     const auto is_ready = [&](const Value& value) {
       return !value.producer() || &value.graph() != &graph_ || positions.at(value.producer()) < i;
     };
-    for (const auto& [node, input, addend, clamp] : followers_of(engine_.model, steps_[i].node(), is_ready)) {
+    for (const auto& [node, input, addend, clamp] :
+         tail_nodes_of(engine_.model, steps_[i].node(), is_ready)) {
       const int step = positions.at(node);
       wiring_[i].dependents.push_back(
           {step, input, addend ? wiring_[step].operands[1 - input].slot : no_slot});

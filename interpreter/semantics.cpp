@@ -5,7 +5,6 @@
 
 #include "interpreter/call_sizes.h"
 #include "ir/clone.h"
-#include "ir/traversal.h"
 #include "kernels/registry.h"
 
 namespace onnxhone {

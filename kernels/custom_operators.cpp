@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "kernels/operands.h"
 #include "kernels/registry.h"
 
 namespace onnxhone {
@@ -127,7 +128,7 @@ void custom_kernel(KernelCall& call) {
   std::vector<Tensor> inputs;
   std::vector<Type> types;
   for (int i = 0; i < node.input_count(); ++i) {
-    inputs.push_back(node.has_input(i) ? call.input(i) : Tensor());
+    inputs.push_back(optional_input(call, i));
     types.push_back(node.has_input(i) ? type_of(inputs.back()) : Type{});
   }
   const std::vector<Type> expected = op->shape_rule ? apply_rule(*op, node, types) : std::vector<Type>();

@@ -4,7 +4,7 @@
 #include "kernels/linear/window.h"
 #include "kernels/math/elementwise.h"
 #include "kernels/movement/copy.h"
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/build.h"
 
 namespace onnxhone {

@@ -4,10 +4,11 @@
 
 #include "ir/convert.h"
 #include "kernels/attention/attend.h"
-#include "kernels/attention/contrib.h"
 #include "kernels/attention/family.h"
 #include "kernels/attention/rotary.h"
 #include "kernels/attention/shapes.h"
+#include "kernels/extensions/schemaless.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {

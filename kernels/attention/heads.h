@@ -48,9 +48,4 @@ struct Heads {
 // result `output`, if the node has it.
 Heads update_cache(KernelCall& call, const Tensor& past, const Heads& recent, int output);
 
-// No tensor if it is left out.
-inline Tensor optional_input(const KernelCall& call, int index) {
-  return call.has_input(index) ? call.input(index) : Tensor();
-}
-
 }  // namespace onnxhone

@@ -9,7 +9,7 @@
 #include "kernels/attention/family.h"
 #include "kernels/attention/heads.h"
 #include "kernels/attention/shapes.h"
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/team.h"
 
 namespace onnxhone {

@@ -6,11 +6,12 @@
 
 #include "ir/convert.h"
 #include "kernels/attention/attend.h"
-#include "kernels/attention/contrib.h"
 #include "kernels/attention/family.h"
 #include "kernels/attention/shapes.h"
+#include "kernels/extensions/schemaless.h"
 #include "kernels/linear/matrix_product.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {

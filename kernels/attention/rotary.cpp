@@ -2,9 +2,9 @@
 #include "kernels/attention/rotary.h"
 
 #include "ir/convert.h"
-#include "kernels/attention/contrib.h"
 #include "kernels/attention/family.h"
 #include "kernels/attention/shapes.h"
+#include "kernels/extensions/schemaless.h"
 #include "kernels/tuned/team.h"
 
 namespace onnxhone {

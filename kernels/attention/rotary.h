@@ -5,8 +5,8 @@
 
 namespace onnxhone {
 
-// Turns the first pairs of each vector by angles that depend on its token: (a, b) -> (a cos - b sin, a sin +
-// b cos).
+// Turns the first pairs of each vector by angles that depend on its token:
+//   (a, b) -> (a cos - b sin, a sin + b cos)
 struct Rotation {
   // [positions, pairs]
   Tensor cosines, sines;

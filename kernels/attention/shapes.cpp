@@ -64,4 +64,9 @@ bool has_pair(const Node& node, int first, std::string_view roles) {
   return node.has_input(first);
 }
 
+std::optional<double> contrib_scale(const Node& node) {
+  const float scale = node.get<float>("scale", 0);
+  return scale == 0 ? std::nullopt : std::optional<double>(scale);
+}
+
 }  // namespace onnxhone

@@ -40,6 +40,8 @@ int64_t head_count(const Node& node, std::string_view attribute);
 
 // The attribute of this name, if it is given.
 std::optional<ElementType> softmax_precision(const Node& node);
+// The attribute "scale" of com.microsoft's operators, where 0 stands for the default.
+std::optional<double> contrib_scale(const Node& node);
 
 // Fails if the shape is shown not to be `expected`.
 void check_shape(const Dims& shape, const Dims& expected, std::string_view role);

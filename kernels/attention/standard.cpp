@@ -10,6 +10,7 @@
 #include "kernels/attention/family.h"
 #include "kernels/attention/shapes.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/build.h"
 
 namespace onnxhone {

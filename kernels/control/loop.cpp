@@ -73,17 +73,6 @@ bool never_breaks(const Graph& body) {
   return elements && elements->size() == 1 && differ(elements->front(), 0);
 }
 
-Dim trip_count(const ShapeCall& call) {
-  const Dim limit = call.has_input(limit_input)
-                        ? single_element(call, limit_input, ElementType::int64, "the trip count")
-                        : Dim::unknown();
-  const Dim starts = call.has_input(condition_input)
-                         ? single_element(call, condition_input, ElementType::boolean, "the condition")
-                         : 1;
-  if (at_most(limit, 0) || starts == 0) return 0;
-  return differ(starts, 0) && never_breaks(call.node().body("body")) ? max(limit, 0) : Dim::unknown();
-}
-
 void loop_shape(ShapeCall& call) {
   const Node& node = call.node();
   const int carried = carried_count(node);
@@ -98,7 +87,7 @@ void loop_shape(ShapeCall& call) {
         type.kind == Type::Kind::optional && handed_on != type.kind && handed_on != Type::Kind::unknown;
     call.set_type(i, unwrapped ? *type.content : type);
   }
-  const Dim trips = trip_count(call);
+  const Dim trips = loop_trips(call);
   // After no trips, onnxruntime gives 0 for each size that is not a constant.
   const bool runs = below(0, trips);
   const auto settled = [&](const Dim& size) { return runs || size.is_constant() ? size : Dim::unknown(); };
@@ -145,7 +134,16 @@ void loop_kernel(KernelCall& call) {
 
 }  // namespace
 
-Dim loop_trips(const ShapeCall& call) { return trip_count(call); }
+Dim loop_trips(const ShapeCall& call) {
+  const Dim limit = call.has_input(limit_input)
+                        ? single_element(call, limit_input, ElementType::int64, "the trip count")
+                        : Dim::unknown();
+  const Dim starts = call.has_input(condition_input)
+                         ? single_element(call, condition_input, ElementType::boolean, "the condition")
+                         : 1;
+  if (at_most(limit, 0) || starts == 0) return 0;
+  return differ(starts, 0) && never_breaks(call.node().body("body")) ? max(limit, 0) : Dim::unknown();
+}
 
 Operators loop_operators() { return {{"Loop", loop_shape, loop_kernel, Trait::self_typed}}; }
 

@@ -5,6 +5,7 @@
 #include "kernels/extensions/schemaless.h"
 #include "kernels/math/elementwise.h"
 #include "kernels/movement/copy.h"
+#include "kernels/operands.h"
 #include "kernels/reduction/row_normalization.h"
 
 namespace onnxhone {
@@ -16,10 +17,6 @@ using tuned::Binary;
 constexpr float bert_epsilon = 1e-12F;
 
 bool is_centered(const Node& node) { return node.op_type().find("Simplified") == std::string::npos; }
-
-Tensor optional_input(const KernelCall& call, int index) {
-  return call.has_input(index) ? call.input(index) : Tensor();
-}
 
 // The shape of a mean or a deviation over the axes from `axis` on.
 Dims statistic_shape(Dims shape, int64_t axis) {

@@ -30,6 +30,27 @@ void check_arity(const Node& node, const Arity& arity) {
           " outputs, but gives at most ", arity.most_outputs);
 }
 
+void allow_attributes(const Node& node, std::initializer_list<std::string_view> names) {
+  for (const Attribute& attribute : node.attributes) {
+    if (std::ranges::count(names, attribute.name) == 0)
+      unsupported("the attribute ", quote(attribute.name), " is not supported");
+  }
+}
+
+void refuse_flags(const Node& node, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (node.flag(name)) unsupported("the attribute ", quote(name), " is not supported, unless it is 0");
+  }
+}
+
+void refuse_inputs(const Node& node, int first, std::initializer_list<std::string_view> names) {
+  for (int i = first; i < node.input_count(); ++i) {
+    if (!node.has_input(i)) continue;
+    unsupported("the input ", i - first < std::ssize(names) ? quote(names.begin()[i - first]) : to_text(i),
+                " is not supported");
+  }
+}
+
 void check_floats(const ShapeCall& call, std::initializer_list<int> inputs) {
   std::optional<int> first;
   for (const int index : inputs) {
@@ -39,6 +60,13 @@ void check_floats(const ShapeCall& call, std::initializer_list<int> inputs) {
     if (!first) first = index;
     require(type == call.element_type(*first), "inputs ", *first, " and ", index,
             " must have one element type, not ", call.element_type(*first), " and ", type);
+  }
+}
+
+void check_integers(const ShapeCall& call, std::initializer_list<int> inputs) {
+  for (const int i : inputs) {
+    if (!call.has_input(i) || call.element_type(i) == ElementType::undefined) continue;
+    require(is_integer(call.element_type(i)), "input ", i, " must hold integers, not ", call.element_type(i));
   }
 }
 

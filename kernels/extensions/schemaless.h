@@ -19,8 +19,17 @@ struct Arity {
 };
 void check_arity(const Node& node, const Arity& arity = {});
 
+// Refuses any other attribute: the operators of com.microsoft gain some with each release of onnxruntime.
+void allow_attributes(const Node& node, std::initializer_list<std::string_view> names);
+// Refuses these attributes, unless they are 0.
+void refuse_flags(const Node& node, std::initializer_list<std::string_view> names);
+// Refuses the inputs from `first` on. `names` are those of the first few.
+void refuse_inputs(const Node& node, int first, std::initializer_list<std::string_view> names);
+
 // Fails unless those of `inputs` that are given have one type, and it is one that models compute in.
 void check_floats(const ShapeCall& call, std::initializer_list<int> inputs);
+// Fails unless those that are given hold integers.
+void check_integers(const ShapeCall& call, std::initializer_list<int> inputs);
 
 // The rule of a function of one tensor of floats.
 void float_function_shape(ShapeCall& call);

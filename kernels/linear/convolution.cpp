@@ -7,6 +7,7 @@
 #include "kernels/linear/matrix_product.h"
 #include "kernels/linear/tail.h"
 #include "kernels/linear/window.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/build.h"
 
 namespace onnxhone {
@@ -107,8 +108,8 @@ void convolution_kernel(KernelCall& call) {
       (Transposed ? transposed_window_axes : window_axes)(window_of(call.node(), weights), input.shape());
   dispatch(floats, input.type(), [&]<class T>() {
     const tuned::ProductLoops<T>& loops = call.build().loops<T>().products;
-    tuned::Convolution<T> convolution = convolution_of<T>(
-        call.node(), axes, input, weights, call.has_input(2) ? call.input(2) : Tensor(), call.output(0));
+    tuned::Convolution<T> convolution =
+        convolution_of<T>(call.node(), axes, input, weights, optional_input(call, 2), call.output(0));
     take_tail(call, 0, convolution.epilogue);
     if (!Transposed) convolution.transformed_weights = transformed_weights(call, convolution);
     (Transposed ? loops.convolve_transposed : loops.convolve)(convolution, call.team());

@@ -8,6 +8,7 @@
 #include "kernels/ml/lookup.h"
 #include "kernels/ml/operands.h"
 #include "kernels/movement/copy.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {
@@ -77,12 +78,13 @@ void vectorize_kernel(KernelCall& call) {
 
 ElementType cast_target(const Node& node) {
   constexpr std::array types{ElementType::float32, ElementType::string, ElementType::int64};
-  return types.at(choice_of(node, "cast_to", {"TO_FLOAT", "TO_STRING", "TO_INT64"}));
+  return types.at(choice_of<size_t>(node, "cast_to", {"TO_FLOAT", "TO_STRING", "TO_INT64"}));
 }
 
 // Nothing if the values are packed densely.
 std::optional<int64_t> sparse_length(const Node& node) {
-  if (choice_of(node, "map_form", {"DENSE", "SPARSE"}) == 0) return std::nullopt;
+  enum class Form { dense, sparse };
+  if (choice_of<Form>(node, "map_form", {"DENSE", "SPARSE"}) == Form::dense) return std::nullopt;
   const int64_t length = node.get<int64_t>("max_map");
   require(length > 0, "max_map must be positive, not ", length);
   return length;

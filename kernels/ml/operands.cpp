@@ -23,13 +23,6 @@ Tensor required_list(const Node& node, Names names) {
   return list;
 }
 
-int choice_of(const Node& node, std::string_view name, Names choices) {
-  const auto& value = node.get<std::string>(name);
-  const auto* found = std::ranges::find(choices, value);
-  require(found != choices.end(), name, " must be one of ", join(choices, ", "), ", not ", quote(value));
-  return static_cast<int>(found - choices.begin());
-}
-
 void require_length(std::string_view name, size_t length, int64_t expected) {
   require(static_cast<int64_t>(length) == expected, name, " must have ", expected, " elements, not ", length);
 }

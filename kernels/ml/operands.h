@@ -23,9 +23,6 @@ Tensor any_list(const Node& node, Names names);
 // The same, but it fails if none has elements.
 Tensor required_list(const Node& node, Names names);
 
-// The position of a string attribute's value among `choices`.
-int choice_of(const Node& node, std::string_view name, Names choices);
-
 void require_length(std::string_view name, size_t length, int64_t expected);
 
 // An input of the shape [rows,features], or [features] for a single row.

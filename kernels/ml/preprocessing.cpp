@@ -5,6 +5,7 @@
 #include "kernels/ml/family.h"
 #include "kernels/ml/operands.h"
 #include "kernels/movement/copy.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {
@@ -142,7 +143,7 @@ void scale_kernel(KernelCall& call) {
 
 enum class Norm : uint8_t { max, l1, l2 };
 
-Norm norm_of(const Node& node) { return static_cast<Norm>(choice_of(node, "norm", {"MAX", "L1", "L2"})); }
+Norm norm_of(const Node& node) { return choice_of<Norm>(node, "norm", {"MAX", "L1", "L2"}); }
 
 void normalize_shape(ShapeCall& call) {
   norm_of(call.node());

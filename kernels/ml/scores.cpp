@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "kernels/movement/copy.h"
+#include "kernels/operands.h"
 
 namespace onnxhone::ml {
 namespace {
@@ -34,8 +35,8 @@ void softmax(std::span<double> row, bool skips_zeros) {
 Transform transform_of(const Node& node) {
   const auto* number = std::get_if<int64_t>(&node.attribute("post_transform")->content);
   if (!number) {
-    return static_cast<Transform>(
-        choice_of(node, "post_transform", {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"}));
+    return choice_of<Transform>(node, "post_transform",
+                                {"NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"});
   }
   require(*number >= 0 && *number <= 4, "post_transform must lie in 0 to 4, not ", *number);
   return static_cast<Transform>(*number);

@@ -6,6 +6,7 @@
 #include "kernels/ml/family.h"
 #include "kernels/ml/linear_models.h"
 #include "kernels/ml/scores.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/team.h"
 
 namespace onnxhone {
@@ -31,8 +32,7 @@ struct Similarity {
 };
 
 Similarity similarity_of(const Node& node) {
-  const auto kind =
-      static_cast<Similarity::Kind>(choice_of(node, "kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"}));
+  const auto kind = choice_of<Similarity::Kind>(node, "kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"});
   const Floats& parameters = list_of<Floats>(node, "kernel_params");
   if (parameters.empty()) return {kind};
   require_length("kernel_params", parameters.size(), 3);

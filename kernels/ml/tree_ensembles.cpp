@@ -6,6 +6,7 @@
 #include "kernels/ml/forest.h"
 #include "kernels/ml/scores.h"
 #include "kernels/movement/copy.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {
@@ -14,7 +15,7 @@ using namespace ml;
 
 Aggregate aggregate_of(const Node& node) {
   if (node.op_type() != "TreeEnsemble")
-    return static_cast<Aggregate>(choice_of(node, "aggregate_function", {"AVERAGE", "SUM", "MIN", "MAX"}));
+    return choice_of<Aggregate>(node, "aggregate_function", {"AVERAGE", "SUM", "MIN", "MAX"});
   const int64_t number = node.get<int64_t>("aggregate_function");
   require(number >= 0 && number <= 3, "aggregate_function must lie in 0 to 3, not ", number);
   return static_cast<Aggregate>(number);

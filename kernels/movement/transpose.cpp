@@ -3,7 +3,6 @@
 
 #include "kernels/movement/copy.h"
 #include "kernels/movement/family.h"
-#include "kernels/movement/operands.h"
 
 namespace onnxhone {
 namespace {

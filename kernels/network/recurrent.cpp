@@ -2,9 +2,9 @@
 // multiplies the hidden state by R, and hands each sample to the cell.
 #include "ir/convert.h"
 #include "kernels/linear/matrix_product.h"
-#include "kernels/network/choice.h"
 #include "kernels/network/family.h"
 #include "kernels/network/recurrent_cell.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/build.h"
 
 namespace onnxhone {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "ir/convert.h"
-#include "kernels/network/choice.h"
 #include "kernels/network/family.h"
 #include "kernels/network/resample.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {

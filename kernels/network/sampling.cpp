@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 namespace {

@@ -2,6 +2,7 @@
 #include "kernels/linear/convolution.h"
 
 #include "kernels/extensions/schemaless.h"
+#include "kernels/operands.h"
 #include "kernels/quantized/exact_sums.h"
 #include "kernels/quantized/family.h"
 

@@ -2,6 +2,7 @@
 #include "ir/convert.h"
 #include "kernels/extensions/schemaless.h"
 #include "kernels/linear/matrix_product.h"
+#include "kernels/operands.h"
 #include "kernels/quantized/exact_sums.h"
 #include "kernels/quantized/family.h"
 #include "kernels/quantized/quantization.h"

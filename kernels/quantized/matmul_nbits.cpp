@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "kernels/extensions/schemaless.h"
+#include "kernels/operands.h"
 #include "kernels/quantized/family.h"
 #include "kernels/quantized/operands.h"
 #include "kernels/tuned/build.h"

@@ -40,8 +40,4 @@ Levels levels_of(const KernelCall& call, int levels, int zero) {
   return {data, call.has_input(zero) ? call.input(zero) : Tensor::zeros(data.type(), {})};
 }
 
-Tensor optional_input(const KernelCall& call, int input) {
-  return call.has_input(input) ? call.input(input) : Tensor();
-}
-
 }  // namespace onnxhone

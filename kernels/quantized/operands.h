@@ -22,7 +22,4 @@ struct Levels {
 // A zero point that is left out is 0.
 Levels levels_of(const KernelCall& call, int levels, int zero);
 
-// No tensor if it is left out.
-Tensor optional_input(const KernelCall& call, int input);
-
 }  // namespace onnxhone

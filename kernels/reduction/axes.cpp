@@ -1,5 +1,7 @@
 #include "kernels/reduction/axes.h"
 
+#include "kernels/operands.h"
+
 namespace onnxhone {
 namespace {
 
@@ -22,8 +24,7 @@ std::optional<Ints> reduced_axes(const ShapeCall& call) {
 }
 
 std::optional<Ints> reduced_axes(const Node& node) {
-  std::vector<const Fact*> inputs;
-  for (const Value* input : node.inputs()) inputs.push_back(input ? &input->fact : nullptr);
+  const std::vector<const Fact*> inputs = input_facts(node);
   return reduced_axes(ShapeCall(node, inputs));
 }
 

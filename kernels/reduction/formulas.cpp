@@ -3,8 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "kernels/shape_call.h"
-#include "kernels/tuned/team.h"
+#include "kernels/math/elementwise.h"
 
 namespace onnxhone {
 namespace {
@@ -44,24 +43,12 @@ void fold_axis(const KernelCall& call, Fold fold, const AxisSplit& layout, const
   }
 }
 
-// The number of trailing axes of `shape` over which an operand with these strides is one run, or one element.
-int64_t uniform_tail(const Shape& shape, const Ints& strides) {
-  const Ints dense = strides_of(shape);
-  bool is_run = true;
-  bool is_repeated = true;
-  for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
-    is_run = is_run && (shape[axis] == 1 || strides[axis] == dense[axis]);
-    is_repeated = is_repeated && strides[axis] == 0;
-    if (!is_run && !is_repeated) return std::ssize(shape) - 1 - axis;
-  }
-  return std::ssize(shape);
-}
-
-}  // namespace
-
+// `x` itself if it may be overwritten, else new memory of its type and shape.
 Tensor target_for(const KernelCall& call, const Tensor& x) {
   return x.is_sole_owner() ? x : call.temporary(x.type(), x.shape());
 }
+
+}  // namespace
 
 // Each run of neighbouring axes is folded in one pass, the innermost first.
 Tensor folded(const KernelCall& call, Fold fold, Tensor x, std::span<const int64_t> axes) {
@@ -105,43 +92,14 @@ Tensor squares(const KernelCall& call, const Tensor& x) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): owning `x` is what allows it to be overwritten.
 Tensor applied(const KernelCall& call, tuned::Unary function, Tensor x) {
   Tensor y = target_for(call, x);
-  dispatch(floats, x.type(), [&]<class T>() {
-    call.team().parallel_for(x.size(), 2 * sizeof(T), [&](int64_t begin, int64_t end) {
-      vector_loops_of<T>(call).unary({function}, x.values<T>().data() + begin, y.writable<T>().data() + begin,
-                                     end - begin);
-    });
-  });
+  apply_tuned(call, {function}, x, y);
   return y;
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): owning `x` is what allows it to be overwritten.
 Tensor combined(const KernelCall& call, tuned::Binary operation, Tensor x, const Tensor& operand) {
   Tensor y = target_for(call, x);
-  if (x.size() == 0) return y;
-  const Shape& shape = x.shape();
-  const Ints strides = broadcast_strides(operand.shape(), shape);
-  const int64_t leading = x.rank() - uniform_tail(shape, strides);
-  const int64_t columns = element_count(std::span(shape).subspan(leading));
-  const int64_t step = std::any_of(strides.begin() + leading, strides.end(), std::identity()) ? 1 : 0;
-  const auto offset_of = [&](int64_t row) {
-    int64_t offset = 0;
-    for (int64_t axis = leading - 1; axis >= 0; row /= shape[axis--])
-      offset += row % shape[axis] * strides[axis];
-    return offset;
-  };
-  dispatch(floats, x.type(), [&]<class T>() {
-    const T* left = x.values<T>().data();
-    const T* right = operand.values<T>().data();
-    T* result = y.writable<T>().data();
-    const auto binary = vector_loops_of<T>(call).binary;
-    call.team().parallel_for(x.size() / columns, 2 * columns * sizeof(T), [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
-        const int64_t first = row * columns;
-        binary(operation,
-               {1, columns, {left + first, 0, 1}, {right + offset_of(row), 0, step}, result + first});
-      }
-    });
-  });
+  apply_tuned(call, operation, x, operand, y);
   return y;
 }
 

@@ -25,9 +25,6 @@ T wrapping(Operation operation, T a, T b) {
 // The types that sums and products are defined for.
 inline constexpr auto summable = floats | Types<int32_t, int64_t, uint32_t, uint64_t>{};
 
-// `x` itself if it may be overwritten, else new memory of its type and shape.
-Tensor target_for(const KernelCall& call, const Tensor& x);
-
 // `function` of each element, in a plain loop.
 template <class... Ts, class Function>
 Tensor mapped(const KernelCall& call, Types<Ts...> types, const Tensor& x, Function function) {

@@ -3,6 +3,7 @@
 #include "kernels/reduction/row_normalization.h"
 
 #include "ir/convert.h"
+#include "kernels/operands.h"
 #include "kernels/reduction/axes.h"
 #include "kernels/reduction/family.h"
 #include "kernels/reduction/formulas.h"
@@ -64,7 +65,7 @@ void layer_normalization_kernel(KernelCall& call) {
                    .epsilon = call.node().get<float>("epsilon"),
                    .centered = call.node().is(Op::LayerNormalization),
                    .scale = call.input(1),
-                   .bias = call.has_input(2) ? call.input(2) : Tensor(),
+                   .bias = optional_input(call, 2),
                    .mean_output = 1,
                    .inverse_deviation_output = 2});
 }
@@ -102,7 +103,7 @@ void group_normalization_kernel(KernelCall& call) {
 
 }  // namespace
 
-void normalize_layer(KernelCall& call, const Tensor& input, Tensor& y, const LayerOptions& layer) {
+void normalize_layer(KernelCall& call, const Tensor& input, Tensor& y, const LayerNormOptions& layer) {
   const Tensor x = converted(input, y.type());
   const auto statistic = [&](std::optional<int> output) {
     if (!output || !call.has_output(*output)) return Tensor();

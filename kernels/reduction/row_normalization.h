@@ -5,7 +5,7 @@
 
 namespace onnxhone {
 
-struct LayerOptions {
+struct LayerNormOptions {
   // The statistics span the axes from this one on.
   int64_t axis = -1;
   float epsilon = 0;
@@ -18,6 +18,6 @@ struct LayerOptions {
 };
 
 // `y` has the shape of `input`, and may be the same memory.
-void normalize_layer(KernelCall& call, const Tensor& input, Tensor& y, const LayerOptions& layer);
+void normalize_layer(KernelCall& call, const Tensor& input, Tensor& y, const LayerNormOptions& layer);
 
 }  // namespace onnxhone

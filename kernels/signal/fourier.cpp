@@ -1,5 +1,4 @@
-// DFT and STFT. A last axis of size 1 holds real numbers, and one of size 2 complex
-// ones.
+// DFT and STFT. A last axis of size 1 holds real numbers, and one of size 2 complex ones.
 #include <algorithm>
 
 #include "ir/convert.h"

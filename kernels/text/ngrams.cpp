@@ -6,7 +6,7 @@
 
 #include "ir/convert.h"
 #include "ir/hash.h"
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/text/family.h"
 
 namespace onnxhone {

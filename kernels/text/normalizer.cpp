@@ -2,7 +2,7 @@
 // If none is left, the result holds one empty string.
 #include <unordered_set>
 
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/text/family.h"
 #include "kernels/text/letter_case.h"
 #include "kernels/text/operands.h"

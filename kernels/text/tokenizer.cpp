@@ -3,6 +3,7 @@
 
 #include <re2/re2.h>
 
+#include "kernels/extensions/schemaless.h"
 #include "kernels/text/family.h"
 
 namespace onnxhone {
@@ -139,11 +140,7 @@ void tokenize_kernel(KernelCall& call) {
 }  // namespace
 
 Operators tokenizer_operators() {
-  return {{.name = "Tokenizer",
-           .shape = tokenize_shape,
-           .kernel = tokenize_kernel,
-           .traits = Trait::no_schema,
-           .domain = "com.microsoft"}};
+  return in_microsoft_domain({{"Tokenizer", tokenize_shape, tokenize_kernel}});
 }
 
 }  // namespace onnxhone

@@ -1,6 +1,6 @@
 // NegativeLogLikelihoodLoss, and SoftmaxCrossEntropyLoss, which is the same after a LogSoftmax.
 #include "ir/convert.h"
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/reduction/formulas.h"
 #include "kernels/training/family.h"
 

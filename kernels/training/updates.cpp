@@ -1,7 +1,7 @@
 // Adagrad, Adam and Momentum. After the rate R and the count T, their inputs are n tensors to update, their n
 // gradients, and n of each kind of state. Their outputs are the new tensors, then the new states.
 #include "ir/function_body.h"
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/training/family.h"
 
 namespace onnxhone {

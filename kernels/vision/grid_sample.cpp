@@ -4,7 +4,7 @@
 #include "ir/convert.h"
 #include "kernels/linear/window.h"
 #include "kernels/movement/copy.h"
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/team.h"
 #include "kernels/vision/family.h"
 #include "kernels/vision/interpolation.h"

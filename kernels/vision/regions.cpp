@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/network/choice.h"
+#include "kernels/operands.h"
 #include "kernels/tuned/team.h"
 #include "kernels/vision/family.h"
 #include "kernels/vision/stencils.h"

@@ -1,4 +1,4 @@
-#include "interpreter/followers.h"
+#include "interpreter/tail_nodes.h"
 
 #include <limits>
 
@@ -9,7 +9,7 @@ namespace onnxhone {
 namespace {
 
 // A bias, a residual and a clamp.
-constexpr size_t most_followers = 3;
+constexpr size_t longest_tail = 3;
 
 std::optional<double> constant_bound(const Node& clip, std::string_view name) {
   const Parameter bound = find_parameter(clip, name);
@@ -19,31 +19,31 @@ std::optional<double> constant_bound(const Node& clip, std::string_view name) {
   return to_double(*tensor);
 }
 
-std::optional<Follower> follower_of(const Model& model, const Value& value) {
+std::optional<TailNode> tail_node_after(const Model& model, const Value& value) {
   const Node* reader = value.sole_reader();
   if (!reader || &reader->graph() != &value.graph() || model.function_for(*reader)) return std::nullopt;
   const int input = value.uses().front().index;
   // An Add that has this attribute is of an opset that lines up its operands in another way.
   if (reader->is(Op::Add) && !reader->attribute("broadcast"))
-    return Follower{reader, input, &reader->input(1 - input)};
-  if (reader->is(Op::Relu)) return Follower{reader, 0, nullptr, {0, std::numeric_limits<double>::infinity()}};
+    return TailNode{reader, input, &reader->input(1 - input)};
+  if (reader->is(Op::Relu)) return TailNode{reader, 0, nullptr, {0, std::numeric_limits<double>::infinity()}};
   if (!reader->is(Op::Clip) || input != 0) return std::nullopt;
   const std::optional<double> low = constant_bound(*reader, "min");
   const std::optional<double> high = constant_bound(*reader, "max");
-  return low && high ? std::optional(Follower{reader, 0, nullptr, {*low, *high}}) : std::nullopt;
+  return low && high ? std::optional(TailNode{reader, 0, nullptr, {*low, *high}}) : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<Follower> followers_of(const Model& model, const Node& node,
-                                   FunctionRef<bool(const Value&)> is_ready) {
-  std::vector<Follower> followers;
-  for (const Node* last = &node; followers.size() < most_followers; last = followers.back().node) {
-    const std::optional<Follower> next = follower_of(model, last->output());
+std::vector<TailNode> tail_nodes_of(const Model& model, const Node& node,
+                                    FunctionRef<bool(const Value&)> is_ready) {
+  std::vector<TailNode> nodes;
+  for (const Node* last = &node; nodes.size() < longest_tail; last = nodes.back().node) {
+    const std::optional<TailNode> next = tail_node_after(model, last->output());
     if (!next || (next->addend && !is_ready(*next->addend))) break;
-    followers.push_back(*next);
+    nodes.push_back(*next);
   }
-  return followers;
+  return nodes;
 }
 
 }  // namespace onnxhone

@@ -10,7 +10,7 @@
 namespace onnxhone {
 
 // A node that is the only reader of the result before it.
-struct Follower {
+struct TailNode {
   const Node* node;
   // The input at which it reads that result.
   int input;
@@ -20,7 +20,7 @@ struct Follower {
 };
 
 // `is_ready` tells whether a value has been computed by the time that `node` runs.
-std::vector<Follower> followers_of(const Model& model, const Node& node,
-                                   FunctionRef<bool(const Value&)> is_ready);
+std::vector<TailNode> tail_nodes_of(const Model& model, const Node& node,
+                                    FunctionRef<bool(const Value&)> is_ready);
 
 }  // namespace onnxhone
