@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 from onnx import helper, numpy_helper
 
 import oracle
+from differential.subject import decode
 from support.program import Program
 
 IMPORTS = 'opset_import: ["" : 18, "local" : 1]'
@@ -22,16 +23,6 @@ def encoded(value, kind):
     if kind.HasField("optional_type"):
         return numpy_helper.from_optional(value)
     return (numpy_helper.from_list if kind.HasField("sequence_type") else numpy_helper.from_array)(value)
-
-
-def decoded(content, kind):
-    if kind.HasField("optional_type"):
-        optional = onnx.OptionalProto.FromString(content)
-        present = optional.HasField("tensor_value") or optional.HasField("sequence_value")
-        return numpy_helper.to_optional(optional) if present else None
-    if kind.HasField("sequence_type"):
-        return numpy_helper.to_list(onnx.SequenceProto.FromString(content))
-    return numpy_helper.to_array(onnx.TensorProto.FromString(content))
 
 
 def assert_same(actual, expected, dtype):
@@ -62,7 +53,7 @@ def check(request, tmp_path):
         precision = ["--precision", "float64"] if wide else []
         onnxhone("run", "model.onnx", "--inputs", "in", "-o", "out", "--threads", "1", *precision)
         for i, (value, declared) in enumerate(zip(outputs, model.graph.output, strict=True)):
-            actual = decoded((tmp_path / f"out/output_{i}.pb").read_bytes(), declared.type)
+            actual = decode((tmp_path / f"out/output_{i}.pb").read_bytes(), declared.type.WhichOneof("value"))
             assert_same(actual, value, np.float64 if wide else np.float32)
 
     return run
