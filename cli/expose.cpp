@@ -4,7 +4,6 @@
 #include "api/text/format.h"
 #include "cli/console.h"
 #include "cli/options.h"
-#include "cli/saving.h"
 
 namespace onnxhone::cli {
 namespace {

@@ -3,9 +3,7 @@
 #include "api/json.h"
 #include "api/text/import.h"
 #include "cli/console.h"
-#include "cli/limits.h"
 #include "cli/options.h"
-#include "cli/saving.h"
 #include "cli/verdict.h"
 
 namespace onnxhone::cli {

@@ -6,9 +6,7 @@
 #include "api/text/verification.h"
 #include "cli/console.h"
 #include "cli/html_file.h"
-#include "cli/limits.h"
 #include "cli/options.h"
-#include "cli/saving.h"
 #include "cli/verdict.h"
 
 namespace onnxhone::cli {

@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "api/options.h"
+#include "ir/save.h"
+#include "verify/limits.h"
 
 namespace onnxhone::cli {
 namespace {
@@ -14,6 +16,19 @@ std::optional<Number> read_whole(std::string_view text) {
   Number number{};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// The parts between commas, empty ones too.
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (letter == ',') {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
 }
 
 // The parts before and after the separator at `position`, which must both be there.
@@ -86,18 +101,6 @@ double parse_number(std::string_view text) {
   return *number;
 }
 
-std::vector<std::string> split_list(std::string_view text) {
-  std::vector<std::string> parts(1);
-  for (const char letter : text) {
-    if (letter == ',') {
-      parts.emplace_back();
-    } else {
-      parts.back() += letter;
-    }
-  }
-  return parts;
-}
-
 // A name may hold colons, as TensorFlow's do. A scalar has no sizes.
 std::pair<std::string, std::vector<std::string>> split_shape(const std::string& text) {
   const size_t colon = text.rfind(':');
@@ -138,6 +141,20 @@ Option precision_option(bool& float64) {
                     ".");
             float64 = text == "float64";
           }};
+}
+
+Option limits_option(RunLimits& limits) {
+  return {"--scale-limits", "N", "Allow each run of the check N times the work, loop trips and memory (1)",
+          [&limits](const std::string& text) {
+            const double factor = parse_number(text);
+            require(factor > 0, "expected a number above 0, not ", quote(text), ".");
+            limits = scaled(limits, factor);
+          }};
+}
+
+Option external_data_flag(SaveOptions& options) {
+  return flag("--external-data", "Write large weights to a .data file beside the result",
+              options.external_data);
 }
 
 Option required_path(std::string names, std::string help, std::string& path) {

@@ -6,9 +6,13 @@
 
 #include "cli/command.h"
 
-namespace onnxhone::api {
+namespace onnxhone {
+struct RunLimits;
+struct SaveOptions;
+namespace api {
 struct CommonOptions;
 }
+}  // namespace onnxhone
 
 namespace onnxhone::cli {
 
@@ -16,8 +20,6 @@ namespace onnxhone::cli {
 int64_t parse_integer(std::string_view text, int64_t low, int64_t high = INT64_MAX);
 double parse_number(std::string_view text);
 
-// The parts between commas, empty ones too.
-std::vector<std::string> split_list(std::string_view text);
 // The name and the sizes in NAME:SIZE,SIZE,...
 std::pair<std::string, std::vector<std::string>> split_shape(const std::string& text);
 
@@ -29,6 +31,9 @@ Option tolerance_option(std::string name, std::string help, std::optional<double
 // Names with commas between them. It may be repeated.
 Option list_option(std::string name, std::string help, std::vector<std::string>& target);
 Option precision_option(bool& float64);
+// --scale-limits, for the commands that check a model.
+Option limits_option(RunLimits& limits);
+Option external_data_flag(SaveOptions& options);
 Option required_path(std::string names, std::string help, std::string& path);
 
 // `own`, then the options of every command that runs a model.

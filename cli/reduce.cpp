@@ -3,7 +3,6 @@
 #include "api/json.h"
 #include "api/text/format.h"
 #include "cli/console.h"
-#include "cli/limits.h"
 #include "cli/options.h"
 
 namespace onnxhone::cli {

@@ -2,11 +2,9 @@
 
 #include "api/html/page.h"
 #include "api/json.h"
-#include "api/text/format.h"
 #include "api/text/verification.h"
 #include "cli/console.h"
 #include "cli/html_file.h"
-#include "cli/limits.h"
 #include "cli/options.h"
 #include "cli/verdict.h"
 #include "ir/load.h"
