@@ -1,6 +1,7 @@
 // Makes the values within a graph outputs, so that any runtime shows them.
 #pragma once
 
+#include "api/named_type.h"
 #include "api/options.h"
 #include "ir/save.h"
 
@@ -10,13 +11,8 @@ namespace onnxhone::api {
 Values exposed_values(const Graph& graph);
 
 struct ExposeReport {
-  struct Output {
-    std::string name;
-    Type type;
-  };
-
   // Of the result. The model's own come first.
-  std::vector<Output> outputs;
+  std::vector<NamedType> outputs;
   int64_t added = 0;
   // The values that cannot be outputs, since ONNX demands a type and a rank of those.
   Strings left_out;

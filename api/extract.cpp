@@ -82,8 +82,8 @@ void declare_ports(Model& model, const Cut& cut, const InputSpec& inputs, int th
           failure.substr(0, failure.find('\n', 1)));
 }
 
-std::vector<ExtractReport::Port> describe(const Values& values) {
-  std::vector<ExtractReport::Port> ports;
+std::vector<NamedType> describe(const Values& values) {
+  std::vector<NamedType> ports;
   for (const Value* value : values) ports.push_back({value->name, type_at_cut(*value)});
   return ports;
 }

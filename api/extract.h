@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "api/named_type.h"
 #include "api/options.h"
 #include "ir/save.h"
 
@@ -17,13 +18,8 @@ struct ExtractOptions : CommonOptions {
 };
 
 struct ExtractReport {
-  struct Port {
-    std::string name;
-    Type type;
-  };
-
   // Of the result. An input that has an initializer is not listed.
-  std::vector<Port> inputs, outputs;
+  std::vector<NamedType> inputs, outputs;
   // For each size that was given a name: its expression in the model's sizes, or nothing if it has none.
   std::map<std::string, std::string> sizes;
   // Of the main graph.

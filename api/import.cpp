@@ -4,13 +4,13 @@
 
 #include "api/extract.h"
 #include "api/output_paths.h"
+#include "api/totals.h"
 #include "api/verify.h"
 #include "importers/channels_first.h"
 #include "importers/files.h"
 #include "importers/legacy/detection_nodes.h"
 #include "importers/selection.h"
 #include "ir/load.h"
-#include "ir/spelling.h"
 #include "optimizer/opset/raise.h"
 #include "optimizer/rule.h"
 

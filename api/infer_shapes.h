@@ -1,17 +1,13 @@
 // Writes the type and shape of every value into a model.
 #pragma once
 
+#include "api/named_type.h"
 #include "api/options.h"
 #include "ir/save.h"
 
 namespace onnxhone::api {
 
 struct ShapesReport {
-  struct Result {
-    std::string name;
-    Type type;
-  };
-
   // Where a size or a rank is first unknown.
   struct Origin {
     // What the size is called in the result. Empty for a rank.
@@ -24,7 +20,7 @@ struct ShapesReport {
   };
 
   // Of all nodes, those of a subgraph before those of the node that holds it.
-  std::vector<Result> values;
+  std::vector<NamedType> values;
   // Of the tensors in those. A size is unknown unless it follows from the inputs' named sizes.
   int64_t sizes = 0, unknown_sizes = 0, unknown_ranks = 0;
   std::vector<Origin> origins;

@@ -1,10 +1,10 @@
 #include "api/inspect.h"
 
 #include "api/fixed_sizes.h"
+#include "api/totals.h"
 #include "interpreter/costs.h"
 #include "interpreter/semantics.h"
 #include "ir/clone.h"
-#include "ir/mapped_file.h"
 #include "verify/size_search.h"
 
 namespace onnxhone::api {
@@ -29,7 +29,7 @@ Tensor weight_in(const Model& model, const Node& node, const Attribute& attribut
   return sparse ? sparse->dense : Tensor();
 }
 
-void count_weights(const Model& model, const std::vector<const Graph*>& graphs, Inspection& result) {
+void count_weights(const Model& model, Inspection& result) {
   // Tied weights may share their external data. Holding a tensor keeps its address from being used again.
   std::map<std::pair<const std::byte*, size_t>, Tensor> seen;
   const auto count = [&](const Tensor& tensor) {
@@ -43,6 +43,8 @@ void count_weights(const Model& model, const std::vector<const Graph*>& graphs, 
     if (tensor.type() != ElementType::int64 && tensor.type() != ElementType::boolean)
       result.parameters += tensor.size();
   };
+  std::vector<const Graph*> graphs{model.graph.get()};
+  for (const Function& function : model.functions) graphs.push_back(function.body.get());
   for (const Graph* outermost : graphs) {
     for_each_graph(*outermost, [&](const Graph& graph) {
       for (const Value* value : graph.initializers()) count(*value->initializer());
@@ -55,14 +57,12 @@ void count_weights(const Model& model, const std::vector<const Graph*>& graphs, 
 
 void describe_contents(const Model& model, Inspection& result) {
   result.ir_version = model.ir_version;
-  for (const auto& file : model.files) result.file_bytes += std::ssize(file->bytes());
+  result.file_bytes = file_bytes(model);
   for (const auto& [domain, version] : model.graph->opsets().imports())
     result.opsets[domain.empty() ? "ai.onnx" : domain] = version;
-  std::vector<const Graph*> graphs{model.graph.get()};
-  for (const Function& function : model.functions) graphs.push_back(function.body.get());
-  for (const Graph* graph : graphs) count_ops(*graph, result.operators);
+  result.operators = ops_of(model);
   for (const auto& [op_type, count] : result.operators) result.nodes += count;
-  count_weights(model, graphs, result);
+  count_weights(model, result);
   for (const Node* node : unsupported_nodes(model)) result.unsupported.push_back(operator_label(*node));
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "api/named_type.h"
 #include "api/options.h"
 #include "ir/outline.h"
 #include "ir/traversal.h"
@@ -15,10 +16,6 @@ struct Figure {
 };
 
 struct Inspection {
-  struct Port {
-    std::string name;
-    Type type;
-  };
   struct Weights {
     int64_t tensors = 0, elements = 0, bytes = 0;
   };
@@ -32,7 +29,7 @@ struct Inspection {
   std::string path, producer;
   int64_t ir_version = 0, file_bytes = 0;
   std::map<std::string, int64_t> opsets;
-  std::vector<Port> inputs, outputs;
+  std::vector<NamedType> inputs, outputs;
   OpCounts operators;
   int64_t nodes = 0, parameters = 0, weight_bytes = 0;
   // By element type.

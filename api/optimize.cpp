@@ -7,12 +7,11 @@
 #include "api/inputs.h"
 #include "api/output_paths.h"
 #include "api/stopwatch.h"
-#include "api/verify.h"
+#include "api/totals.h"
 #include "importers/legacy/detection_nodes.h"
 #include "interpreter/feeds.h"
 #include "ir/clone.h"
 #include "ir/load.h"
-#include "ir/mapped_file.h"
 #include "optimizer/selection.h"
 
 namespace onnxhone::api {
@@ -20,12 +19,6 @@ namespace {
 
 // The shares of the whole flow that are done when these steps begin.
 constexpr double verifying_begins = 0.2, writing_begins = 0.9;
-
-int64_t file_bytes(const Model& model) {
-  int64_t bytes = 0;
-  for (const auto& file : model.files) bytes += std::ssize(file->bytes());
-  return bytes;
-}
 
 void check_none_is_frozen(const Model& model, const InputSpec& inputs) {
   for (const Value* input : inputs_for(*model.graph, inputs.feeds)) {
@@ -110,19 +103,11 @@ void check(const Model& original, Candidate& candidate, const Recipe& recipe,
     settings.progress = [&](std::string_view, double) { options.announce("repairing", writing_begins); };
     report.repair = repair(original, recipe, settings, candidate, report.verification);
   }
-  name_layer_nodes(original, report.verification);
   report.verify_ms = stopwatch.milliseconds();
   report.neighbourhood = neighbourhood_of(report.verification, original, &candidate.model);
 }
 
 }  // namespace
-
-OpCounts ops_of(const Model& model) {
-  OpCounts counts;
-  count_ops(*model.graph, counts);
-  for (const Function& function : model.functions) count_ops(*function.body, counts);
-  return counts;
-}
 
 Optimized optimize(Model model, const OptimizeOptions& options) {
   require(options.verify || !options.require_verified,

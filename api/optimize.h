@@ -73,9 +73,6 @@ struct Optimized {
   OptimizeReport report;
 };
 
-// Local functions count once each, however often they are called.
-OpCounts ops_of(const Model& model);
-
 // Optimizes the model, and verifies the result against it.
 Optimized optimize(Model model, const OptimizeOptions& options = {});
 

@@ -2,7 +2,6 @@
 
 #include <unordered_map>
 
-#include "interpreter/interpreter.h"
 #include "ir/clone.h"
 #include "ir/cut.h"
 #include "ir/name_list.h"

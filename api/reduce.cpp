@@ -203,13 +203,7 @@ ReduceReport reduce_files(const std::string& original_path, const std::string& c
   check_apart(target, candidate, {});
   ReduceReport report;
   ReducedPair pair = reduce_pair(original, candidate,
-                                 {.inputs = read_inputs(original, options.inputs, report.notes),
-                                  .threads = options.threads,
-                                  .rtol = options.rtol,
-                                  .atol = options.atol,
-                                  .layers = options.layers,
-                                  .limits = options.limits,
-                                  .progress = options.progress});
+                                 options.with_inputs(read_inputs(original, options.inputs, report.notes)));
   Transaction transaction;
   // The models go first and come last, so that they never stand beside another pair's files.
   for (const char* name : {"a.onnx", "b.onnx", "reproduce.sh"}) transaction.remove(target / name);

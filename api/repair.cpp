@@ -125,21 +125,4 @@ Ban parse_ban(std::string_view text) {
 
 std::string ban_text(const Ban& ban) { return ban.site ? text_of(ban.rule, "@", *ban.site) : ban.rule; }
 
-std::string repairs_text(const RepairReport& report) {
-  Strings lines, entries;
-  for (const auto& [ban, node, cause] : report.repairs) {
-    lines.push_back(text_of("the rule ", ban.rule, ban.site ? " failed on " : " failed again on ", node,
-                            ", and was left out ",
-                            ban.site ? "there: " : "everywhere: ", cause.substr(0, cause.find('\n'))));
-    if (!ban.site)
-      std::erase_if(entries, [&](const std::string& old) { return parse_ban(old).rule == ban.rule; });
-    entries.push_back(ban_text(ban));
-  }
-  if (report.failure.empty()) {
-    lines.push_back(text_of("Add --skip ", join(entries, ","), " for the same result without the search.\n",
-                            "This is a bug in onnxhone, which --no-repair shows. Please report it."));
-  }
-  return join(lines, "\n");
-}
-
 }  // namespace onnxhone::api

@@ -34,7 +34,4 @@ RepairReport repair(const Model& original, const Recipe& recipe, const onnxhone:
 Ban parse_ban(std::string_view text);
 std::string ban_text(const Ban& ban);
 
-// Which rule failed where, and the flags that repeat the repair and the fault.
-std::string repairs_text(const RepairReport& report);
-
 }  // namespace onnxhone::api

@@ -46,15 +46,9 @@ void check_dump_spares_inputs(const VerifyOptions& options) {
 
 using Verifier = FunctionRef<Verification(const onnxhone::VerifyOptions&)>;
 
-Verification run_verifier(const Model& original, const InputSpec& inputs, const VerifyOptions& options,
-                          const Strings& notes, Verifier verifier) {
-  onnxhone::VerifyOptions settings{.inputs = inputs,
-                                   .threads = options.threads,
-                                   .rtol = options.rtol,
-                                   .atol = options.atol,
-                                   .layers = options.layers,
-                                   .limits = options.limits,
-                                   .progress = options.progress};
+Verification run_verifier(const InputSpec& inputs, const VerifyOptions& options, const Strings& notes,
+                          Verifier verifier) {
+  onnxhone::VerifyOptions settings = options.with_inputs(inputs);
   std::optional<Dump> dump;
   if (!options.dump_folder.empty()) {
     check_dump_spares_inputs(options);
@@ -67,17 +61,26 @@ Verification run_verifier(const Model& original, const InputSpec& inputs, const 
     throw Error(fault.what());
   }
   verification.notes.insert(verification.notes.begin(), notes.begin(), notes.end());
-  name_layer_nodes(original, verification);
   if (dump) dump->commit(verification);
   return verification;
 }
 
 }  // namespace
 
+onnxhone::VerifyOptions VerifyOptions::with_inputs(InputSpec spec) const {
+  return {.inputs = std::move(spec),
+          .threads = threads,
+          .rtol = rtol,
+          .atol = atol,
+          .layers = layers,
+          .limits = limits,
+          .progress = progress};
+}
+
 Verification verify(const Model& original, const Model& candidate, const VerifyOptions& options) {
   Strings notes;
   const InputSpec inputs = read_inputs(original, options.inputs, notes);
-  return run_verifier(original, inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
+  return run_verifier(inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
     return onnxhone::verify(original, candidate, settings);
   });
 }
@@ -91,22 +94,9 @@ Verification verify_against(const Model& model, const std::string& recording_pat
       .has = [&](const Value& value) { return recorded.has(value.name); },
       .read =
           [&](const Value& value) { return with_file([&] { return recorded.read(value.name).value(); }); }};
-  return run_verifier(model, inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
+  return run_verifier(inputs, options, notes, [&](const onnxhone::VerifyOptions& settings) {
     return verify_recording(model, recording, settings);
   });
-}
-
-void name_layer_nodes(const Model& original, Verification& verification) {
-  if (!verification.layers) return;
-  Strings names;
-  for (const Node& node : original.graph->nodes()) {
-    const auto first = std::ranges::find_if(node.outputs(), [](const Value* v) { return !v->name.empty(); });
-    names.push_back(first == node.outputs().end() ? "" : (*first)->name);
-  }
-  for (Layer& layer : verification.layers->layers) {
-    layer.values.clear();
-    for (const int64_t position : layer.nodes) layer.values.push_back(names.at(position));
-  }
 }
 
 }  // namespace onnxhone::api

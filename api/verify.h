@@ -16,6 +16,9 @@ struct VerifyOptions : CommonOptions {
   DumpFormat dump_format = DumpFormat::npy;
   // For each run.
   RunLimits limits = default_verify_limits;
+
+  // As the verifier takes them, once the inputs have been read.
+  onnxhone::VerifyOptions with_inputs(InputSpec spec) const;
 };
 
 // The inputs are those of `original`.
@@ -26,8 +29,5 @@ Verification verify(const Model& original, const Model& candidate, const VerifyO
 // have `name_suffix` after that of its value.
 Verification verify_against(const Model& model, const std::string& recording_path,
                             const VerifyOptions& options = {}, std::string_view name_suffix = "");
-
-// Sets `Layer::values` in a report on `original`, so that it can be read without the model.
-void name_layer_nodes(const Model& original, Verification& verification);
 
 }  // namespace onnxhone::api

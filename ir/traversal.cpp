@@ -1,5 +1,6 @@
 #include "ir/traversal.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace onnxhone {
@@ -63,6 +64,21 @@ Values captures(const Node& node) {
     for_each_graph(*body, [&](const Graph& graph) { collect(graph.sink()); });
   }
   return captured;
+}
+
+void sort_nodes(std::vector<const Node*>& nodes) {
+  std::ranges::sort(nodes, [](const Node* a, const Node* b) { return a->precedes(*b); });
+}
+
+std::vector<const Node*> readers_of(const Value& value) {
+  std::vector<const Node*> readers;
+  for (const Use& use : value.uses()) {
+    const Node* reader = ancestor_in(value.graph(), *use.node);
+    if (reader && !reader->is_sink()) readers.push_back(reader);
+  }
+  sort_nodes(readers);
+  readers.erase(std::ranges::unique(readers).begin(), readers.end());
+  return readers;
 }
 
 void count_ops(const Graph& graph, OpCounts& counts) {

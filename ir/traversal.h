@@ -23,6 +23,10 @@ bool is_available_at(const Value& value, const Node& node);
 
 // The values of enclosing graphs that the node's bodies read, each once, in order of first use.
 Values captures(const Node& node);
+// The nodes of the value's own graph that read it, themselves or in a body, in order.
+std::vector<const Node*> readers_of(const Value& value);
+// Puts nodes of one graph in the order in which they run.
+void sort_nodes(std::vector<const Node*>& nodes);
 
 // The number of nodes of each operator type, subgraphs included and Constant nodes left out.
 using OpCounts = std::map<std::string, int64_t>;

@@ -4,7 +4,7 @@
 #include "ir/signature.h"
 #include "ir/traversal.h"
 #include "kernels/movement/slice.h"
-#include "verify/operator_kinds.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
 namespace {

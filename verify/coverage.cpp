@@ -7,7 +7,7 @@
 #include "ir/convert.h"
 #include "verify/comparison.h"
 #include "verify/inputs.h"
-#include "verify/operator_kinds.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
 namespace {

@@ -7,6 +7,7 @@
 #include "ir/convert.h"
 #include "ir/signature.h"
 #include "ir/traversal.h"
+#include "verify/nodes.h"
 #include "verify/operator_kinds.h"
 
 namespace onnxhone {

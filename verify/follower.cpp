@@ -1,6 +1,7 @@
 #include "verify/follower.h"
 
 #include "verify/layout.h"
+#include "verify/nodes.h"
 #include "verify/operator_kinds.h"
 
 namespace onnxhone {

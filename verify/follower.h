@@ -34,7 +34,7 @@ class Follower final : public DecisionObserver {
   bool has_compared() const { return has_compared_; }
 
  private:
-  // Positions in Decisions::operands or Decisions::steps, and where among them the next is likely to be.
+  // Positions in Decisions::operands, and where among them the next is likely to be.
   struct Queue {
     std::vector<size_t> items;
     size_t next = 0;

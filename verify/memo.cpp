@@ -4,7 +4,7 @@
 
 #include "ir/hash.h"
 #include "kernels/registry.h"
-#include "verify/operator_kinds.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
 namespace {

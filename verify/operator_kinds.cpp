@@ -6,6 +6,7 @@
 #include "kernels/generators/cast.h"
 #include "kernels/registry.h"
 #include "verify/comparison.h"
+#include "verify/nodes.h"
 #include "verify/unfusing.h"
 
 namespace onnxhone {
@@ -62,31 +63,10 @@ bool other_domain_decides(const Node& node) {
 
 }  // namespace
 
-bool is_any(const Node& node, std::initializer_list<Op> ops) {
-  return std::ranges::count(ops, node.op()) > 0;
-}
-
 bool moves_input(const Node& node, int input) {
   if (input == 0 && node.is(Identity)) return true;
   return has_trait(node,
                    input == 0 ? Trait::moves_first_input | Trait::moves_all_inputs : Trait::moves_all_inputs);
-}
-
-Tensor literal_of(const Value& value) {
-  if (value.initializer()) return value.constant() ? *value.constant() : Tensor();
-  const Node* node = value.producer_if(Constant);
-  if (!node || node->attributes.empty()) return {};
-  const Attribute::Content& content = node->attributes.front().content;
-  if (const auto* number = std::get_if<float>(&content)) return Tensor::scalar(*number);
-  const auto* tensor = std::get_if<Tensor>(&content);
-  return tensor ? *tensor : Tensor();
-}
-
-bool same_attributes(const Attributes& a, const Attributes& b) {
-  return a.size() == b.size() && std::ranges::all_of(a, [&](const Attribute& attribute) {
-           const Attribute* other = find_attribute(b, attribute.name);
-           return other && identical(attribute, *other);
-         });
 }
 
 bool is_random(const Node& node) {
@@ -96,9 +76,6 @@ bool is_random(const Node& node) {
 
 bool makes_decision(const Node& node, std::span<const Datum> inputs) {
   if (is_random(node)) return true;
-  const auto is_real = [](const Datum& input) {
-    return input.is_tensor() && is_ordinary_float(input.tensor().type());
-  };
   if (std::ranges::none_of(inputs, is_real)) return false;
   switch (node.op()) {
     case Add:

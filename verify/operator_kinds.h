@@ -1,21 +1,14 @@
 // How operators treat rounding errors.
 #pragma once
 
-#include <initializer_list>
 #include <span>
 
 #include "ir/graph.h"
 
 namespace onnxhone {
 
-bool is_any(const Node& node, std::initializer_list<Op> ops);
-
 // Whether the node's results are copies of elements of this input.
 bool moves_input(const Node& node, int input);
-
-// The tensor of an initializer that no caller can override, or of a Constant node. Needs no facts.
-Tensor literal_of(const Value& value);
-bool same_attributes(const Attributes& a, const Attributes& b);
 
 bool is_random(const Node& node);
 

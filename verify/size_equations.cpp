@@ -1,6 +1,5 @@
 #include "verify/size_equations.h"
 
-#include "ir/traversal.h"
 #include "verify/demands.h"
 #include "verify/index_reach.h"
 

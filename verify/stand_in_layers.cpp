@@ -1,15 +1,11 @@
 #include "verify/stand_in_layers.h"
 
+#include "verify/nodes.h"
+
 namespace onnxhone {
 namespace {
 
 using Nodes = std::vector<const Node*>;
-
-Nodes main_nodes(const Model& model) {
-  Nodes nodes;
-  for (const Node& node : model.graph->nodes()) nodes.push_back(&node);
-  return nodes;
-}
 
 // The main graphs of a stand-in and of its source, by position.
 struct Positions {

@@ -4,9 +4,9 @@
 
 #include "interpreter/semantics.h"
 #include "ir/clone.h"
+#include "ir/traversal.h"
 #include "kernels/registry.h"
 #include "verify/nodes.h"
-#include "verify/operator_kinds.h"
 #include "verify/type_guess.h"
 #include "verify/unknown_pairs.h"
 

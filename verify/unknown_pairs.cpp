@@ -4,9 +4,9 @@
 #include <unordered_set>
 
 #include "ir/hash.h"
+#include "ir/traversal.h"
 #include "kernels/registry.h"
 #include "verify/nodes.h"
-#include "verify/operator_kinds.h"
 
 namespace onnxhone {
 namespace {

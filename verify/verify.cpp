@@ -5,6 +5,7 @@
 
 #include "interpreter/semantics.h"
 #include "verify/judge.h"
+#include "verify/layers/rows.h"
 #include "verify/layers/search.h"
 #include "verify/limits.h"
 #include "verify/stand_in_layers.h"
@@ -210,6 +211,7 @@ Verification verify(const Model& original, const Model& candidate, const VerifyO
 
   Verification result = verify_paired(original, candidate, interface, options);
   result.notes.insert(result.notes.begin(), interface.notes.begin(), interface.notes.end());
+  if (result.layers) name_layer_nodes(*original.graph, *result.layers);
   if (result.verdict == Verdict::different && result.layers && !result.layers->first_difference())
     result.notes.emplace_back(
         "No layer differs by enough on its own, so the difference builds up over several.");

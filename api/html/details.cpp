@@ -23,8 +23,7 @@ std::string item_text(const std::string& text) { return quote(text); }
 
 std::string item_text(const Tensor& tensor) {
   const ElementType type = tensor.type();
-  const bool is_real = is_float(type) || is_integer(type) || type == ElementType::boolean;
-  if (tensor.size() == 0 || tensor.size() > max_listed || !is_real) return to_text(tensor);
+  if (tensor.size() == 0 || tensor.size() > max_listed || !is_numeric(type)) return to_text(tensor);
   Strings elements;
   if (is_float(type)) {
     for (const double x : to_doubles(tensor))

@@ -7,7 +7,7 @@
 #include "interpreter/inference.h"
 #include "ir/clone.h"
 #include "ir/traversal.h"
-#include "verify/layers/walk.h"
+#include "verify/nodes.h"
 
 namespace onnxhone::api {
 namespace {

@@ -8,6 +8,8 @@
 
 #include "api/html/frame.h"
 #include "api/html/neighbourhood.h"
+#include "api/text/optimization.h"
+#include "api/totals.h"
 
 namespace onnxhone::api {
 namespace {

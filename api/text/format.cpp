@@ -9,6 +9,14 @@ namespace {
 // The least number that three digits round to 1000.
 constexpr double nearly_thousand = 999.5;
 
+// Each of `units` is a thousand times the one before.
+std::string format_in(std::span<const char* const> units, int64_t amount) {
+  auto scaled = static_cast<double>(amount);
+  size_t unit = 0;
+  for (; scaled >= nearly_thousand && unit + 1 < units.size(); ++unit) scaled /= 1000;
+  return format_number(scaled) + units[unit];
+}
+
 // In characters: the continuation bytes of UTF-8 take no room.
 size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
@@ -17,11 +25,11 @@ size_t width_of(std::string_view text) {
 }  // namespace
 
 std::string format_bytes(int64_t bytes) {
-  constexpr std::array units{" B", " kB", " MB", " GB", " TB"};
-  auto size = static_cast<double>(bytes);
-  size_t unit = 0;
-  for (; size >= nearly_thousand && unit + 1 < units.size(); ++unit) size /= 1000;
-  return format_number(size) + units[unit];
+  return format_in(std::array{" B", " kB", " MB", " GB", " TB"}, bytes);
+}
+
+std::string format_count(int64_t count) {
+  return format_in(std::array{"", " k", " M", " G", " T", " P", " E"}, count);
 }
 
 std::string format_duration(double milliseconds) {

@@ -10,8 +10,9 @@
 
 namespace onnxhone::api {
 
-// To three digits, as in 1.23 MB, 45.6 ms and 7.89e-07.
+// To three digits, as in 1.23 MB, 4.09 G, 45.6 ms and 7.89e-07.
 std::string format_bytes(int64_t bytes);
+std::string format_count(int64_t count);
 std::string format_duration(double milliseconds);
 std::string format_number(double number);
 

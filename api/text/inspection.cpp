@@ -1,6 +1,5 @@
 #include "api/text/inspection.h"
 
-#include <array>
 #include <set>
 
 #include "api/text/format.h"
@@ -12,16 +11,6 @@ using Models = std::vector<Inspection>;
 using Format = std::string (*)(int64_t);
 
 std::string format_whole(int64_t count) { return to_text(count); }
-
-// To three digits, as in 4.09 G.
-std::string format_count(int64_t count) {
-  constexpr std::array units{"", " k", " M", " G", " T", " P", " E"};
-  constexpr double nearly_thousand = 999.5;
-  auto scaled = static_cast<double>(count);
-  size_t unit = 0;
-  for (; scaled >= nearly_thousand; ++unit) scaled /= 1000;
-  return format_number(scaled) + units.at(unit);
-}
 
 std::string shown(const Figure& figure, Format format) {
   return (figure.is_lower_bound ? "at least " : "") + format(figure.value);
@@ -71,13 +60,13 @@ std::string listed(const std::map<std::string, int64_t>& entries, std::string_vi
 }
 
 void add_ports(Comparison& table, const Models& models, const std::string& role,
-               std::vector<Inspection::Port> Inspection::* ports) {
+               std::vector<NamedType> Inspection::* ports) {
   std::set<std::string> seen;
   for (const Inspection& owner : models) {
-    for (const Inspection::Port& port : owner.*ports) {
+    for (const NamedType& port : owner.*ports) {
       if (!seen.insert(port.name).second) continue;
       table.add_text(role + " " + port.name, [&](const Inspection& model) {
-        const auto found = std::ranges::find(model.*ports, port.name, &Inspection::Port::name);
+        const auto found = std::ranges::find(model.*ports, port.name, &NamedType::name);
         return found == (model.*ports).end() ? "" : to_text(found->type);
       });
     }
@@ -125,7 +114,7 @@ std::string figure_table(const Models& models) {
 
 // --dim takes only the names that the model gives, and not one such as x[0].
 std::string_view size_flags(const Inspection& model) {
-  const auto has_unnamed_size = [](const Inspection::Port& input) {
+  const auto has_unnamed_size = [](const NamedType& input) {
     return input.type.shape && !std::ranges::all_of(*input.type.shape, &Dim::is_known);
   };
   return std::ranges::any_of(model.inputs, has_unnamed_size) ? "--input-shape" : "--dim or --input-shape";

@@ -62,6 +62,23 @@ std::string full_text(const OptimizeReport& report, const std::string& output_pa
   return summary_of(report, output_path) + note_lines(report.notes) + verdict_line(report.verification);
 }
 
+std::string repairs_text(const RepairReport& report) {
+  Strings lines, entries;
+  for (const auto& [ban, node, cause] : report.repairs) {
+    lines.push_back(text_of("the rule ", ban.rule, ban.site ? " failed on " : " failed again on ", node,
+                            ", and was left out ",
+                            ban.site ? "there: " : "everywhere: ", cause.substr(0, cause.find('\n'))));
+    if (!ban.site)
+      std::erase_if(entries, [&](const std::string& old) { return parse_ban(old).rule == ban.rule; });
+    entries.push_back(ban_text(ban));
+  }
+  if (report.failure.empty()) {
+    lines.push_back(text_of("Add --skip ", join(entries, ","), " for the same result without the search.\n",
+                            "This is a bug in onnxhone, which --no-repair shows. Please report it."));
+  }
+  return join(lines, "\n");
+}
+
 Strings warnings_of(const OptimizeReport& report) {
   Strings warnings;
   if (!report.repair.repairs.empty()) warnings.push_back(repairs_text(report.repair));

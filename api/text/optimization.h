@@ -11,6 +11,8 @@ std::string summary_of(const OptimizeReport& report, const std::string& output_p
 // With the notes and the verdict, for a front end that has one stream.
 std::string full_text(const OptimizeReport& report, const std::string& output_path);
 
+// Which rule failed where, and the flags that repeat the repair and the fault.
+std::string repairs_text(const RepairReport& report);
 // Of repairs, and of a result that was not checked.
 Strings warnings_of(const OptimizeReport& report);
 

@@ -5,6 +5,7 @@
 
 #include "api/json.h"
 #include "api/optimize.h"
+#include "api/text/optimization.h"
 #include "ir/clone.h"
 #include "optimizer/rule.h"
 #include "tests/support/snippets.h"

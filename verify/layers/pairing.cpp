@@ -4,7 +4,8 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "verify/layers/walk.h"
+#include "ir/traversal.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
 namespace {

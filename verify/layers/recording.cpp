@@ -157,6 +157,7 @@ Verification verify_recording(const Model& model, const Recording& recording, co
     result.reason = result.trials[0].skipped = text_of("the model cannot be run: ", cause_with_remedy(error));
     return result;
   }
+  name_layer_nodes(*model.graph, *result.layers);
   add_output_errors(result);
   if (const Layer* wrong = result.layers->first_difference()) {
     result.verdict = Verdict::different;

@@ -58,7 +58,7 @@ struct Layer {
   // If it differs: the nodes of each model that lie between the layers before it and this one, in order. Each
   // is given by its position among the main graph's nodes.
   Ints nodes, candidate_nodes;
-  // The first output of each of `nodes`. `api::name_layer_nodes` sets it.
+  // The first output of each of `nodes`.
   std::vector<std::string> values;
 };
 

@@ -65,4 +65,15 @@ void Surveyor::survey(const Value& value, const std::optional<Datum>& theirs, La
   if (options_.on_layer) options_.on_layer(layer, ours.tensor(), arranged);
 }
 
+void name_layer_nodes(const Graph& original, LayerReport& report) {
+  Strings names;
+  for (const Node& node : original.nodes()) {
+    const auto first = std::ranges::find_if(node.outputs(), [](const Value* v) { return !v->name.empty(); });
+    names.push_back(first == node.outputs().end() ? "" : (*first)->name);
+  }
+  for (Layer& layer : report.layers) {
+    for (const int64_t position : layer.nodes) layer.values.push_back(names.at(position));
+  }
+}
+
 }  // namespace onnxhone

@@ -39,4 +39,7 @@ class Surveyor {
   std::optional<Walk> exact_walk_;
 };
 
+// Sets `Layer::values`, so that the report can be read without the model.
+void name_layer_nodes(const Graph& original, LayerReport& report);
+
 }  // namespace onnxhone

@@ -6,8 +6,10 @@
 
 #include "interpreter/semantics.h"
 #include "ir/hash.h"
+#include "ir/traversal.h"
 #include "verify/chunks.h"
 #include "verify/layers/distance.h"
+#include "verify/nodes.h"
 #include "verify/operator_kinds.h"
 #include "verify/rounding.h"
 

@@ -10,7 +10,7 @@
 #include "kernels/registry.h"
 #include "verify/chunks.h"
 #include "verify/comparison.h"
-#include "verify/layers/walk.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
 namespace {

@@ -6,32 +6,9 @@
 #include "interpreter/held.h"
 #include "interpreter/step.h"
 #include "ir/traversal.h"
+#include "verify/nodes.h"
 
 namespace onnxhone {
-
-Values distinct_operands(const Node& node) {
-  std::unordered_set<const Value*> seen{nullptr};
-  Values operands;
-  for (const Value* operand : Step::operands_of(node)) {
-    if (seen.insert(operand).second) operands.push_back(operand);
-  }
-  return operands;
-}
-
-void sort_nodes(std::vector<const Node*>& nodes) {
-  std::ranges::sort(nodes, [](const Node* a, const Node* b) { return a->precedes(*b); });
-}
-
-std::vector<const Node*> readers_of(const Value& value) {
-  std::vector<const Node*> readers;
-  for (const Use& use : value.uses()) {
-    const Node* reader = ancestor_in(value.graph(), *use.node);
-    if (reader && !reader->is_sink()) readers.push_back(reader);
-  }
-  sort_nodes(readers);
-  readers.erase(std::ranges::unique(readers).begin(), readers.end());
-  return readers;
-}
 
 Walk::Walk(const Model& model, const RunOptions& options, std::span<const NamedDatum> feeds,
            Observer* observer)

@@ -38,11 +38,4 @@ class Walk {
   std::unordered_map<const Value*, Slot> slots_;
 };
 
-// The values that a node reads, those that its bodies capture included, each once.
-Values distinct_operands(const Node& node);
-// The nodes of the value's own graph that read it, themselves or in a body, in order.
-std::vector<const Node*> readers_of(const Value& value);
-// Puts nodes of one graph in the order in which they run.
-void sort_nodes(std::vector<const Node*>& nodes);
-
 }  // namespace onnxhone

@@ -1,6 +1,5 @@
 #include "verify/reduce/links.h"
 
-#include "ir/cut.h"
 #include "ir/traversal.h"
 #include "verify/layout.h"
 
@@ -25,11 +24,8 @@ const Value* find(const Names& names, std::string_view name) {
 
 // The shape of the candidate's tensor, with its axes in the original's order.
 Shape transposed_shape(const Link& link) {
-  Shape shape = link.candidate_type.static_shape().value();
-  if (link.axes.empty()) return shape;
-  Shape transposed;
-  for (const int64_t axis : link.axes) transposed.push_back(shape.at(axis));
-  return transposed;
+  const Shape shape = link.candidate_type.static_shape().value();
+  return link.axes.empty() ? shape : permuted(shape, link.axes);
 }
 
 bool is_convertible(const Link& link) {

@@ -6,6 +6,7 @@
 #include "ir/clone.h"
 #include "ir/cut.h"
 #include "ir/hash.h"
+#include "verify/nodes.h"
 #include "verify/sampler.h"
 
 namespace onnxhone {
@@ -20,9 +21,7 @@ Trace::Trace(const Model& model, std::span<const NamedDatum> feeds, int threads,
     fed_.push_back(input);
     learn(*input, kept_[input] = feed->datum);
   }
-  std::vector<const Node*> nodes;
-  for (const Node& node : graph().nodes()) nodes.push_back(&node);
-  run(nodes, {});
+  run(main_nodes(model_), {});
 }
 
 bool Trace::can_cut(const Value& value) const {
