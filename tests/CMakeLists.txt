@@ -67,10 +67,10 @@ target_link_libraries(fault_injector PRIVATE Threads::Threads)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM scripts REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
-# `./dev package` runs these.
-list(REMOVE_ITEM folders release)
+# `./dev package` and `./dev manual` run these.
+list(REMOVE_ITEM folders release manual)
 if(NOT ONNXHONE_PYTHON)
-  list(REMOVE_ITEM folders python manual)
+  list(REMOVE_ITEM folders python)
 endif()
 foreach(folder IN LISTS folders)
   add_test(NAME pytest_${folder} COMMAND Python::Interpreter -m pytest -q tests/${folder}

@@ -1,0 +1,14 @@
+# What a reader of the manual has installed, besides the wheel. `./dev manual` creates it in .conda-manual/.
+name: onnxhone-manual
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pytorch-cpu
+  - onnx
+  - onnxscript
+  - pytest
+  - pip
+  - pip:
+      - onnxruntime>=1.26
