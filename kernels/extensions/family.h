@@ -7,6 +7,7 @@ namespace onnxhone {
 
 Operators extension_operators();
 
+Operators distance_operators();
 Operators experimental_operators();
 Operators fused_product_operators();
 Operators gelu_operators();

@@ -29,6 +29,11 @@ Outcome absorb_negation(const Node& node, Patch& patch) {
   return no_match;
 }
 
+Outcome drop_negation(const Node& abs, Patch& patch) {
+  const Node* negation = abs.input(0).producer_if(Op::Neg);
+  return negation ? patch.replace(abs, patch.copy(abs, {negation->input(0)})) : no_match;
+}
+
 Outcome absorb_not(const Node& where, Patch& patch) {
   const Node* negation = where.input(0).producer_if(Op::Not);
   if (!negation) return no_match;
@@ -76,6 +81,7 @@ Rules unary_pair_rules() {
        absorb_negation,
        Stage::simplify,
        Accuracy::exact},
+      {"drop-negation", "Abs(Neg(x)) -> Abs(x)", {Abs}, drop_negation, Stage::simplify, Accuracy::exact},
       {"absorb-not",
        "Where(Not(c), a, b) -> Where(c, b, a)",
        {Where},

@@ -101,6 +101,17 @@ TEST_CASE("the normalizations give their statistics in float32, and their result
               "float[N,4] x, float[3] s") == error("must have the shape [4]"));
 }
 
+TEST_CASE("CDist") {
+  const char* points = "float[1,2] a = {1, 1}, float[2,2] b = {4, 5, 1, 1}";
+  CHECK(evaluate(13, "y = com.microsoft.CDist(a, b)", points) == "float32[1,2] {25,0}");
+  CHECK(evaluate(13, R"(y = com.microsoft.CDist<metric = "euclidean">(a, b))", points) ==
+        "float32[1,2] {5,0}");
+  CHECK(evaluate(13, R"(y = com.microsoft.CDist<metric = "dice">(a, b))", points) == error("the metric"));
+  CHECK(evaluate(13, "y = com.microsoft.CDist(a, a)", "float[1,0] a = {}") == "float32[1,1] {0}");
+  CHECK(infer(13, "y = com.microsoft.CDist(a, b)", "float[N,3] a, float[M,3] b") == "float32[N,M]");
+  CHECK(infer(13, "y = com.microsoft.CDist(a, b)", "float[N,3] a, float[M,2] b") == error("one length"));
+}
+
 TEST_CASE("EmbedLayerNormalization checks its ids") {
   const char* node = "y, count = com.microsoft.EmbedLayerNormalization(i, , t, t, , g, g)";
   const std::string tables = ", float[2,2] t = {0, 1, 3, 0}, float[2] g = {1, 2}";

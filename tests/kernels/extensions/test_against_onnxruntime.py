@@ -60,6 +60,8 @@ GELUS = [
     "$ = com.microsoft.QuickGelu<alpha = 0.7>(x)",
 ]
 PRODUCTS = [
+    '$ = com.microsoft.CDist<metric = "sqeuclidean">(shared, words)',
+    '$ = com.microsoft.CDist<metric = "euclidean">(shared, words)',
     '$ = com.microsoft.FusedConv<auto_pad = "SAME_LOWER", strides = [2, 2]>(image, kernel, four)',
     '$ = com.microsoft.FusedConv<activation = "Relu", dilations = [2, 1]>(image, kernel)',
     *(
