@@ -1,4 +1,4 @@
-"""Checks that each folder includes only those above it in docs/architecture.md."""
+"""Checks that each folder includes only those above it in docs/architecture.md, and that no two share a type's name."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ USES = {
 }
 # The only folders that may see these libraries, whose headers are slow to compile.
 HOMES = {"onnx": "ir/onnx/", "CLI": "cli/parse.cpp", "nanobind": "python/core/"}
+DEFINITION = re.compile(r"(?:struct|class|enum class|enum) (\w+)(?: final)?(?: : [^;{]*)? \{")
 
 
 def faults_in(name: str, text: str) -> Iterable[str]:
@@ -31,8 +32,31 @@ def faults_in(name: str, text: str) -> Iterable[str]:
             yield f"{name}: error: it may not include {folder}/"
 
 
+def types_in(text: str) -> Iterable[str]:
+    """The types that a file defines for the whole program, each with its namespace."""
+    namespaces: list[str] = []
+    for line in text.splitlines():
+        if opened := re.match(r"namespace ([\w:]*) ?\{$", line):
+            namespaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            namespaces.pop()
+        elif (defined := DEFINITION.match(line)) and all(namespaces):
+            yield "::".join([*namespaces, defined[1]])
+
+
+def clashes_in(texts: dict[str, str]) -> Iterable[str]:
+    """The linker would give both types the code of one, without a word."""
+    homes: dict[str, str] = {}
+    for name, text in texts.items():
+        for defined in types_in(text) if name.partition("/")[0] in USES else ():
+            if homes.setdefault(defined, name) != name:
+                yield f"{name}: error: {homes[defined]} defines {defined} too"
+
+
 def passes(files: Iterable[str]) -> bool:
-    faults = [fault for name in files for fault in faults_in(name, Path(name).read_text())]
+    texts = {name: Path(name).read_text() for name in files}
+    faults = [fault for name, text in texts.items() for fault in faults_in(name, text)]
+    faults += clashes_in(texts)
     for fault in faults:
         print(fault)
     return not faults
