@@ -26,6 +26,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(indicators REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
+cmake_path(GET ZIP_LIBRARY PARENT_PATH dependencies)
 
 include(cmake/html_page.cmake)
 include(cmake/layers.cmake)

@@ -13,10 +13,6 @@ bool has_rank(const Type& type) { return type.content ? has_rank(*type.content) 
 
 }  // namespace
 
-bool has_element_type(const Type& type) {
-  return type.content ? has_element_type(*type.content) : type.element != ElementType::undefined;
-}
-
 bool is_given(const Model& model, const Value& value) {
   if (const Node* node = value.producer()) return is_unknown_operator(model, *node);
   const Node* owner = value.graph().owner();

@@ -5,8 +5,6 @@
 
 namespace onnxhone::api {
 
-bool has_element_type(const Type& type);
-
 // Whether inference starts from the value's declaration, which must therefore stay.
 bool is_given(const Model& model, const Value& value);
 

@@ -35,7 +35,7 @@ void count_weights(const Model& model, Inspection& result) {
   const auto count = [&](const Tensor& tensor) {
     if (!tensor || tensor.type() == ElementType::string) return;
     if (!seen.try_emplace({tensor.bytes().data(), tensor.bytes().size()}, tensor).second) return;
-    const int64_t bytes = ceil_div(checked_multiply(tensor.size(), stored_bits(tensor.type())), 8);
+    const int64_t bytes = stored_size(tensor.type(), tensor.shape());
     Inspection::Weights& kind = result.weights[to_text(tensor.type())];
     kind = {kind.tensors + 1, kind.elements + tensor.size(), kind.bytes + bytes};
     result.weight_bytes += bytes;

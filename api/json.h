@@ -1,4 +1,4 @@
-// Reports as JSON text. docs/command-line.md lists the keys.
+// Reports as JSON text. docs/reports.md lists the keys.
 #pragma once
 
 #include <string>

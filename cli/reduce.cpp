@@ -51,9 +51,6 @@ class Reduce : public Command {
               max_timeout_seconds, " seconds, not ", quote(text), ".");
       options_.timeout_seconds = seconds;
     };
-    const auto store_number = [](std::optional<double>& target) {
-      return [&target](const std::string& text) { target = parse_number(text); };
-    };
     return {
         "reduce", "Cut a fault down to the smallest graph that shows it", epilogue,
         with_common_options(
@@ -66,8 +63,8 @@ class Reduce : public Command {
              {"--timeout", "SECONDS", "Stop a run of the command after this time", set_timeout},
              {"--layers", "", "With B: count a layer that differs even if no output does",
               [this](const std::string&) { options_.layers.emplace(); }},
-             {"--rtol", "X", "With B: as for verify", store_number(options_.rtol)},
-             {"--atol", "X", "With B: as for verify", store_number(options_.atol)},
+             tolerance_option("--rtol", "With B: as for verify", options_.rtol),
+             tolerance_option("--atol", "With B: as for verify", options_.atol),
              limits_option(options_.limits)},
             options_)};
   }

@@ -2,7 +2,6 @@
 include(CMakePackageConfigHelpers)
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
-cmake_path(GET ZIP_LIBRARY PARENT_PATH dependencies)
 
 # Adds the libraries that the installed binaries need, and their licences. All paths are within the prefix.
 function(onnxhone_bundle component libraries licences)

@@ -21,8 +21,8 @@ void check_against_schema(const Node& node) {
     if (!node.has_input(i) || node.input(i).element_type() == ElementType::undefined) continue;
     const ElementType type = node.input(i).element_type();
     const Schema::Formal& formal = *schema.input(i);
-    require(formal.element_types[static_cast<size_t>(type)], "ONNX's ", node.op_type(), " does not take ",
-            type, " at opset ", node.opset());
+    require(formal.takes(type), "ONNX's ", node.op_type(), " does not take ", type, " at opset ",
+            node.opset());
     const ElementType tied = variables.emplace(formal.type_variable, type).first->second;
     require(formal.type_variable.empty() || tied == type, "its operands are ", tied, " and ", type,
             ", but must have one type");

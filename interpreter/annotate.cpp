@@ -6,16 +6,11 @@
 namespace onnxhone {
 namespace {
 
-bool can_be_stored(const Type& type) {
-  if (type.kind == Type::Kind::tensor) return type.element != ElementType::undefined;
-  return type.content && can_be_stored(*type.content);
-}
-
 void store_output_type(Value& output) {
   const Type& inferred = output.type();
   std::optional<Type>& declared = output.stored.type;
-  if (!can_be_stored(inferred)) return;
-  if (!declared || !can_be_stored(*declared)) {
+  if (!has_element_type(inferred)) return;
+  if (!declared || !has_element_type(*declared)) {
     declared = inferred;
   } else if (inferred.shape && declared->kind == Type::Kind::tensor &&
              (!declared->shape || conflict(*declared, inferred))) {
@@ -26,10 +21,10 @@ void store_output_type(Value& output) {
 // Even the rank may differ, as after a Squeeze, so only an output has one.
 void store_disputed_type(Value& value) {
   std::optional<Type>& declared = value.stored.type;
-  if (value.is_output() && declared && can_be_stored(*declared)) return;
+  if (value.is_output() && declared && has_element_type(*declared)) return;
   Type type = map_sizes(value.type(), [](const Dim&) { return Dim::unknown(); });
   if (!value.is_output()) type.shape.reset();
-  declared = can_be_stored(type) ? std::optional(type) : std::nullopt;
+  declared = has_element_type(type) ? std::optional(type) : std::nullopt;
   value.stored.type_proto.clear();
 }
 
@@ -53,7 +48,7 @@ void store_inferred_types(Model& model, FunctionRef<bool(const Node&)> is_exempt
       if (value.is_output()) return store_output_type(value);
       // An initializer tells its own type, and a guess at an unknown operator's results is all that we have.
       const bool worth_storing =
-          value.producer() ? can_be_stored(value.type()) : !value.stored.info_extras.empty();
+          value.producer() ? has_element_type(value.type()) : !value.stored.info_extras.empty();
       if (is_guess) return;
       value.stored.type = worth_storing ? std::optional(value.type()) : std::nullopt;
       if (!value.shape()) value.stored.type_proto.clear();

@@ -232,7 +232,7 @@ Tally CostCounter::bytes_of(const Value& value) {
   const ElementType type = value.element_type();
   if (!shape || type == ElementType::undefined || type == ElementType::string) return gap(unknown_sizes);
   try {
-    return {ceil_div(checked_multiply(element_count(*shape), stored_bits(type)), 8)};
+    return {stored_size(type, *shape)};
   } catch (const Error&) {
     return gap("some sizes overflow");
   }

@@ -14,11 +14,6 @@ namespace {
 
 using ValueSet = std::unordered_set<const Value*>;
 
-bool has_elements(const Type& type) {
-  if (type.kind == Type::Kind::tensor) return type.element != ElementType::undefined;
-  return type.content && has_elements(*type.content);
-}
-
 // As a file would give it back: an expression is only a name there.
 Type as_written(const Type& type) {
   return map_sizes(type, [](const Dim& size) {
@@ -32,7 +27,7 @@ std::map<const Value*, const Value*> copy_sources(const Cut& cut, const Reach& r
   std::map<const Value*, const Value*> copies;
   for (const Value* input : cut.inputs) {
     const Type type = type_at_cut(*input);
-    require(input->is_input() || has_elements(type), "the type of ", quote(input->name),
+    require(input->is_input() || has_element_type(type), "the type of ", quote(input->name),
             " is unknown, so it cannot be an input.");
     Value& copy = target.add_input(input->name, type);
     if (input->is_input() && !input->initializer()) copy.stored = input->stored;
@@ -103,14 +98,14 @@ Reach reach_of(const Graph& graph, const Cut& cut) {
 }
 
 bool is_complete(const Type& type) {
-  return has_elements(type) && (type.kind != Type::Kind::tensor || type.shape);
+  return has_element_type(type) && (type.kind != Type::Kind::tensor || type.shape);
 }
 
 Type type_at_cut(const Value& value) {
   Type stored = value.stored.type.value_or(Type{});
   const bool is_declared = value.is_input() || (value.is_output() && !conflict(stored, value.type()));
   if (is_declared && is_complete(stored)) return stored;
-  return is_complete(value.type()) || !has_elements(stored) ? as_written(value.type()) : stored;
+  return is_complete(value.type()) || !has_element_type(stored) ? as_written(value.type()) : stored;
 }
 
 Model cut_out(const Model& model, const Cut& cut) {

@@ -52,7 +52,7 @@ class Value {
 
   // Empty for an optional output that its node leaves out.
   std::string name;
-  // Complete after `infer_facts`; for an initializer, always.
+  // Complete after `Inference` has run; for an initializer, always.
   Fact fact;
   Stored stored;
 

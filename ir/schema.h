@@ -23,6 +23,8 @@ struct Schema {
     bool optional = false;
     // The last formal may stand for any number of values.
     bool variadic = false;
+
+    bool takes(ElementType type) const { return element_types[static_cast<size_t>(type)]; }
   };
   struct AttributeFormal {
     std::string name;

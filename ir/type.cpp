@@ -9,8 +9,6 @@ Type holding(Type::Kind kind, Type content, ElementType element = ElementType::u
   return {.kind = kind, .element = element, .content = std::make_shared<const Type>(std::move(content))};
 }
 
-Type unwrapped(const Type& type) { return type.kind == Type::Kind::optional ? *type.content : type; }
-
 Dims constant_elements(const Tensor& tensor) {
   Dims elements = to_dims(to_ints(tensor));
   for (Dim& element : elements) {
@@ -45,9 +43,20 @@ Type type_of(const Datum& datum) {
   return Type::sequence(std::move(item));
 }
 
+Type present_type(const Type& type) { return type.kind == Type::Kind::optional ? *type.content : type; }
+
+bool has_element_type(const Type& type) {
+  if (type.kind == Type::Kind::tensor) return type.element != ElementType::undefined;
+  return type.content && has_element_type(*type.content);
+}
+
+int64_t stored_size(ElementType type, const Shape& shape) {
+  return ceil_div(checked_multiply(element_count(shape), stored_bits(type)), 8);
+}
+
 bool conflict(const Type& a, const Type& b) {
   if (a.kind == Type::Kind::optional || b.kind == Type::Kind::optional)
-    return conflict(unwrapped(a), unwrapped(b));
+    return conflict(present_type(a), present_type(b));
   if (a.kind == Type::Kind::unknown || b.kind == Type::Kind::unknown) return false;
   if (a.kind != b.kind) return true;
   if (a.element != b.element && a.element != ElementType::undefined && b.element != ElementType::undefined)
@@ -60,7 +69,7 @@ bool conflict(const Type& a, const Type& b) {
 
 Type common_type(const Type& a, const Type& b) {
   if (a.kind == Type::Kind::optional || b.kind == Type::Kind::optional) {
-    return Type::optional(common_type(unwrapped(a), unwrapped(b)));
+    return Type::optional(common_type(present_type(a), present_type(b)));
   }
   if (a.kind != b.kind) return {};
   Type common{.kind = a.kind, .element = a.element == b.element ? a.element : ElementType::undefined};

@@ -33,6 +33,14 @@ Type type_of(const Tensor& tensor);
 // An optional is given the type of its content, and nothing has an unknown type.
 Type type_of(const Datum& datum);
 
+// The content of an optional, and any other type as it is.
+Type present_type(const Type& type);
+// Whether the type of the innermost elements is known, as a file demands.
+bool has_element_type(const Type& type);
+
+// The bytes of such a tensor in a file.
+int64_t stored_size(ElementType type, const Shape& shape);
+
 // Whether no datum can have both types.
 bool conflict(const Type& a, const Type& b);
 // What holds for a datum that has one type or the other, such as the result of an If.

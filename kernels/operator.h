@@ -59,8 +59,8 @@ struct Operator {
   // the shapes too.
   std::unique_ptr<Graph> (*body)(const Node&, std::span<const Type> input_types) = nullptr;
   std::string_view domain;
-  // The opsets that this entry covers. Unless it has Trait::no_schema, only those where ONNX defines it.
-  int first_opset = 1, last_opset = INT_MAX;
+  // An entry covers the opsets up to this. Unless it has Trait::no_schema, only those where ONNX defines it.
+  int last_opset = INT_MAX;
 
   bool has(Trait any_of) const {
     return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(any_of)) != 0;

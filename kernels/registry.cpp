@@ -78,7 +78,7 @@ std::span<const Operator> all_operators() {
 
 const Operator* find_operator(const Schema& schema) {
   for (const Operator& op : operators_for(schema)) {
-    const bool covered = schema.opset >= op.first_opset && schema.opset <= op.last_opset;
+    const bool covered = schema.opset >= 1 && schema.opset <= op.last_opset;
     if (covered && schema.is_defined() != op.has(Trait::no_schema)) return &op;
   }
   return schema.is_defined() ? nullptr : find_custom_operator(schema);

@@ -172,9 +172,8 @@ void Commit::check_validity(const Node& node) const {
       continue;
     }
     const ElementType type = node.input(i).element_type();
-    require(
-        type == ElementType::undefined || node.schema().input(i)->element_types[static_cast<size_t>(type)],
-        node.op_type(), " does not take ", type, " at opset ", node.opset());
+    require(type == ElementType::undefined || node.schema().input(i)->takes(type), node.op_type(),
+            " does not take ", type, " at opset ", node.opset());
   }
 }
 

@@ -3,12 +3,11 @@
 #include <cstring>
 
 #include "ir/convert.h"
+#include "kernels/operands.h"
 
 namespace onnxhone {
 
-detail::InputFacts::InputFacts(const Node& node) {
-  for (const Value* input : node.inputs()) facts.push_back(input ? &input->fact : nullptr);
-}
+detail::InputFacts::InputFacts(const Node& node) : facts(input_facts(node)) {}
 
 bool have_same_shape(const Value& a, const Value& b) {
   return a.shape() && b.shape() && *a.shape() == *b.shape();

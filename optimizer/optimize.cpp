@@ -5,11 +5,13 @@
 
 #include "interpreter/annotate.h"
 #include "interpreter/least_sizes.h"
+#include "ir/calls.h"
 #include "ir/clone.h"
 #include "ir/mentions.h"
 #include "ir/names.h"
 #include "ir/traversal.h"
 #include "optimizer/failures.h"
+#include "optimizer/profiles.h"
 #include "optimizer/rewriter.h"
 #include "optimizer/workspace.h"
 
@@ -17,22 +19,6 @@ namespace onnxhone {
 namespace {
 
 bool is_overridable(const Value* input) { return input->initializer() && !input->constant(); }
-
-void remove_uncalled_functions(Model& model) {
-  if (model.functions.empty()) return;
-  std::unordered_set<const Graph*> called;
-  std::vector<const Graph*> pending{model.graph.get()};
-  while (!pending.empty()) {
-    const Graph& graph = *pending.back();
-    pending.pop_back();
-    for_each_node(graph, [&](const Node& node) {
-      const Function* function = model.function_for(node);
-      if (function && called.insert(function->body.get()).second) pending.push_back(function->body.get());
-    });
-  }
-  std::erase_if(model.functions,
-                [&](const Function& function) { return !called.contains(function.body.get()); });
-}
 
 using NamedValues = std::vector<std::pair<std::string, const Value*>>;
 
@@ -100,7 +86,7 @@ OptimizerResult rewrite(Model& model, const OptimizerOptions& options) {
   result.ran_out_of_growth = workspace.folds.has_refused_growth();
 
   graph.sweep();
-  remove_uncalled_functions(model);
+  drop_uncalled_functions(model);
   store_inferred_types(model, [&](const Node& node) { return rewriter.failures().feeds_failing_body(node); });
   settle_names(model);
   drop_stale_mentions(model);

@@ -20,4 +20,6 @@ struct Profile {
 
 std::span<const Profile> profiles();
 
+Rules default_rules();
+
 }  // namespace onnxhone

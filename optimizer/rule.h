@@ -49,7 +49,4 @@ using Rules = std::vector<Rule>;
 
 Rules family(std::string_view name, std::initializer_list<Rules> lists);
 
-// In the order in which they are tried within a stage.
-Rules default_rules();
-
 }  // namespace onnxhone

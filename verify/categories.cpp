@@ -4,6 +4,7 @@
 #include "ir/signature.h"
 #include "ir/traversal.h"
 #include "kernels/movement/slice.h"
+#include "kernels/operands.h"
 #include "verify/nodes.h"
 
 namespace onnxhone {
@@ -33,8 +34,7 @@ struct Column {
 };
 
 std::optional<Column> before_slice(const Node& node, int64_t index) {
-  std::vector<const Fact*> facts;
-  for (const Value* input : node.inputs()) facts.push_back(input ? &input->fact : nullptr);
+  const std::vector<const Fact*> facts = input_facts(node);
   if (node.input(0).rank() < 1 || node.output().rank() < 1) return std::nullopt;
   const SliceRange range = slice_ranges(ShapeCall(node, facts)).back();
   const std::optional<int64_t> source = (range.start + range.step * index).constant();

@@ -42,7 +42,7 @@ ElementType guess_element(const MadeUpResult& result) {
   const auto allowed = std::ranges::find_if(types, [&](ElementType type) {
     return std::ranges::all_of(result.value->uses(), [&](const Use& use) {
       const Schema::Formal* formal = use.node->schema().input(use.index);
-      return !formal || formal->element_types[static_cast<size_t>(type)];
+      return !formal || formal->takes(type);
     });
   });
   return allowed == types.end() ? types.front() : *allowed;

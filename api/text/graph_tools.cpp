@@ -38,8 +38,8 @@ std::string origins_text(std::vector<ShapesReport::Origin> origins) {
   return table.text() + (hidden > 0 ? text_of("and ", hidden, " more, which --json lists\n") : "");
 }
 
-std::string result_text(const std::string& output_path, const SavedModel& saved) {
-  return output_path.empty() ? "made a model" : wrote(output_path, saved);
+std::string result_text(const std::string& output_path, const std::optional<SavedModel>& saved) {
+  return output_path.empty() || !saved ? "made a model" : wrote(output_path, *saved);
 }
 
 }  // namespace
@@ -51,12 +51,12 @@ std::string summary_of(const RenameReport& report, const std::string& output_pat
 }
 
 std::string summary_of(const ExtractReport& report, const std::string& output_path) {
-  return text_of(interface_text(report), "\n", result_text(output_path, *report.saved), " with ",
+  return text_of(interface_text(report), "\n", result_text(output_path, report.saved), " with ",
                  report.nodes_after, " of ", counted(report.nodes_before, "node"), "\n");
 }
 
 std::string summary_of(const ShapesReport& report, const std::string& output_path) {
-  return text_of(result_text(output_path, *report.saved), ": ", counted(std::ssize(report.values), "value"),
+  return text_of(result_text(output_path, report.saved), ": ", counted(std::ssize(report.values), "value"),
                  ", ", report.unknown_sizes, " of ", counted(report.sizes, "size"), " unknown",
                  report.unknown_ranks > 0 ? text_of(", and ", counted(report.unknown_ranks, "rank")) : "",
                  "\n", origins_text(report.origins));

@@ -7,6 +7,7 @@
 #include "ir/convert.h"
 #include "ir/mapped_file.h"
 #include "ir/onnx/decode.h"
+#include "ir/type.h"
 
 namespace onnxhone {
 namespace {
@@ -14,10 +15,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "ONNX stores tensors little-endian");
 
 using Bytes = std::span<const std::byte>;
-
-int64_t stored_size(ElementType type, const Shape& shape) {
-  return ceil_div(checked_multiply(element_count(shape), stored_bits(type)), 8);
-}
 
 // The first element is in the lowest bits.
 Tensor unpacked(ElementType type, const Shape& shape, Bytes packed) {

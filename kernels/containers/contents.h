@@ -8,11 +8,6 @@
 
 namespace onnxhone {
 
-// The content of an optional. Any other type is its own.
-inline Type present_type(const Type& type) {
-  return type.kind == Type::Kind::optional ? *type.content : type;
-}
-
 // Fails if `sequence` is shown to be something else.
 Type items_of(const Type& sequence);
 // Also fails if its items are shown not to be tensors.

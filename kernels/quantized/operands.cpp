@@ -30,7 +30,7 @@ void check_levels(const ShapeCall& call, int levels, int zero) {
   const ElementType type = type_at(call, levels);
   const Schema& schema = call.node().schema();
   const bool allowed = type == undefined || type == int8 || type == uint8 ||
-                       (schema.is_defined() && schema.input(levels)->element_types[static_cast<int>(type)]);
+                       (schema.is_defined() && schema.input(levels)->takes(type));
   require(allowed, "input ", levels, " must be quantized to 8 bits, but is ", type);
   check_element_type(call, zero, type);
 }

@@ -121,9 +121,8 @@ void quantize_shape(ShapeCall& call) {
   const ElementType type = stated.value_or(implied);
   require(implied == type || implied == ElementType::undefined, "output_dtype is ", type,
           ", but the zero point is ", implied);
-  require(
-      type == ElementType::undefined || call.node().schema().output(0)->element_types[static_cast<int>(type)],
-      "cannot quantize to ", type, " at opset ", call.opset());
+  require(type == ElementType::undefined || call.node().schema().output(0)->takes(type),
+          "cannot quantize to ", type, " at opset ", call.opset());
   set_result(call, type);
 }
 

@@ -7,6 +7,7 @@
 #include "api/optimize.h"
 #include "api/text/optimization.h"
 #include "ir/clone.h"
+#include "optimizer/profiles.h"
 #include "optimizer/rule.h"
 #include "tests/support/snippets.h"
 

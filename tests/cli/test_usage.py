@@ -41,7 +41,9 @@ NAMES = [
     "rules",
     "ops",
 ]
-MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
+MANUAL = "".join(
+    (Path(__file__).parents[2] / "docs" / page).read_text() for page in ("command-line.md", "reports.md")
+)
 RUNNING = {
     name: command
     for name, command in COMMANDS.items()

@@ -4,6 +4,7 @@
 #include "ir/load.h"
 #include "ir/save.h"
 #include "optimizer/optimize.h"
+#include "optimizer/profiles.h"
 #include "optimizer/rule.h"
 
 namespace onnxhone {

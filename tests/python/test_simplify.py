@@ -75,11 +75,15 @@ def test_initializers_are_constants_unless_mutable():
     assert left_of(graph, mutable_initializer=True) == ["Exp", "Add"]
 
 
-def test_a_different_result_is_not_returned():
-    """The kernel is not the function that it claims to be, so no two runs agree and no repair helps."""
-    calls = iter(range(10**6))
-    model = parse("g (float[1] x) => (float[1] y) { a = custom.Op(x) y = Identity(a) }")
-    hone.register_operator("custom", "Op", lambda x: x * 0 + 100 ** (next(calls) % 2))
+def test_a_different_result_is_not_returned(monkeypatch):
+    """The kernel is wrong as it is folded. A repair would mend that."""
+    optimize = hone._core.optimize
+    monkeypatch.setattr(
+        hone._core, "optimize", lambda model, given: optimize(model, given | {"repair": False})
+    )
+    errors = iter([100])
+    model = parse("g (float[1] x) => (float[1] y) <float[1] w = {1}> { a = custom.Op(w) y = Add(x, a) }")
+    hone.register_operator("custom", "Op", lambda w: w + next(errors, 0))
     try:
         with pytest.warns(hone.VerificationWarning):
             assert hone.simplify(model, check_n=1) == (model, False)

@@ -9,8 +9,7 @@ const Value& negated(Patch& patch, const Value& x) {
   if (const Node* negation = x.producer_if(Op::Neg)) return negation->input(0);
   const std::optional<int64_t> channels = channel_count(x);
   // Opset 13 has a Neg of bfloat16, but no such BatchNormalization.
-  const bool takes_type =
-      patch.schema(Op::BatchNormalization).input(0)->element_types[static_cast<size_t>(x.element_type())];
+  const bool takes_type = patch.schema(Op::BatchNormalization).input(0)->takes(x.element_type());
   if (x.constant() || !channels || x.rank() < 3 || !takes_type) return patch.add(Op::Neg, {x});
   return normalized(patch, x, {.scale = {-1}}, *channels);
 }

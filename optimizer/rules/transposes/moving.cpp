@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "ir/traversal.h"
 #include "optimizer/match.h"
 #include "optimizer/rules/transposes/family.h"
 #include "optimizer/rules/transposes/region.h"
@@ -85,7 +86,7 @@ class Search {
     for (const Use& use : value.uses() | std::views::take(most_offers_per_value)) {
       if (&use.node->graph() == &graph_) readers.push_back(use.node);
     }
-    std::ranges::sort(readers, [](const Node* a, const Node* b) { return a->precedes(*b); });
+    sort_nodes(readers);
     for (const Node* reader : readers) offer(reader, value, view);
   }
 

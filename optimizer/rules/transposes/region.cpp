@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/signature.h"
+#include "ir/traversal.h"
 #include "optimizer/match.h"
 
 namespace onnxhone {
@@ -228,7 +229,7 @@ void Region::rewrite_readers(Patch& patch, Source& source) {
 void Region::rewrite(Patch& patch) {
   std::vector<const Node*> nodes;
   for (const auto& [node, move] : moves_) nodes.push_back(node);
-  std::ranges::sort(nodes, [](const Node* a, const Node* b) { return a->precedes(*b); });
+  sort_nodes(nodes);
   for (const Node* node : nodes) {
     rewrite_node(patch, *node, moves_.at(node));
     patch.absorb(*node);

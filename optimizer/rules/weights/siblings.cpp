@@ -1,4 +1,5 @@
 // x W1 + b1, x W2 + b2, ...  ->  Split(x [W1 W2 ...] + [b1 b2 ...])
+#include "ir/traversal.h"
 #include "optimizer/rules/layout/parts.h"
 #include "optimizer/rules/weights/family.h"
 #include "optimizer/rules/weights/layer_arithmetic.h"
@@ -16,7 +17,7 @@ std::vector<WeightedLayer> siblings_of(const Node& member) {
     if (index == 0 && reader->is(Op::MatMul) && &reader->graph() == &member.graph())
       readers.push_back(reader);
   }
-  std::ranges::sort(readers, [](const Node* a, const Node* b) { return a->precedes(*b); });
+  sort_nodes(readers);
   std::vector<WeightedLayer> layers;
   for (const Node* reader : readers) {
     const std::optional<WeightedLayer> layer = layer_starting_at(*reader);

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "ir/convert.h"
+#include "ir/traversal.h"
 #include "kernels/movement/slice.h"
 #include "kernels/movement/split.h"
 #include "optimizer/match.h"
@@ -199,7 +200,7 @@ const Value& carry_out(Patch& patch, Plan plan, const Use& operand) {
     if (claim && value->constant()) return &scaled(patch, *value, claim->map.scale[0]);
     return copies.contains(value) ? copies[value] : value;
   };
-  std::ranges::sort(plan.nodes, [](const Node* a, const Node* b) { return a->precedes(*b); });
+  sort_nodes(plan.nodes);
   for (const Node* node : plan.nodes) {
     patch.absorb(*node);
     if (plan.layers.contains(node)) {
