@@ -9,6 +9,7 @@ import asyncio
 import os
 import platform
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -46,10 +47,20 @@ def build_within(prefix: Path, wheel_directory: str, settings: dict[str, Any]) -
     os.environ["PATH"] = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
     os.environ["CMAKE_PREFIX_PATH"] = str(prefix)
     os.environ["CXX"] = str(prefix / "bin/x86_64-conda-linux-gnu-g++")
-    # Gives the wheel its tag. bundle.py checks that the binaries keep to it.
-    os.environ["_PYTHON_HOST_PLATFORM"] = "manylinux_2_28_x86_64"
-    python = {"cmake.define.Python_EXECUTABLE": str(prefix / "bin/python")}
-    return build.build_wheel(wheel_directory, python | settings)
+    python = prefix / "bin/python"
+    # The module suits only the Python that it is built with. bundle.py checks that it keeps to the platform.
+    version = subprocess.check_output(
+        [python, "-c", "import sys; print(sys.version_info.minor, end='')"], text=True
+    )
+    own = {
+        "cmake.define.Python_EXECUTABLE": str(python),
+        "wheel.tags": f"cp3{version}-cp3{version}-manylinux_2_28_x86_64",
+    }
+    if int(version) != sys.version_info.minor:
+        raise SystemExit(
+            f"error: ONNXHONE_ENV has Python 3.{version}. Use that version, or unset the variable."
+        )
+    return build.build_wheel(wheel_directory, own | settings)
 
 
 def build_wheel(

@@ -57,9 +57,11 @@ def check_system_versions(binary: Path, nm: str) -> None:
 
 
 def private_symbols(library: Path, nm: str) -> set[str]:
-    """The kind A is the name of a version."""
-    rows = (line.split() for line in output_of(nm, "--dynamic", "--defined-only", library).splitlines())
-    return {name.partition("@")[0] for _, kind, name in rows if kind != "A" and not SHARED_SYMBOL.match(name)}
+    """Those that it defines, and its weak references to the initializers of thread-local variables."""
+    rows = (line.split()[-2:] for line in output_of(nm, "--dynamic", library).splitlines())
+    # The kinds are: the name of a version, undefined, and weak but undefined.
+    own = (name for kind, name in rows if kind not in "AUwv" or (kind == "w" and name.startswith("_ZTH")))
+    return {name.partition("@")[0] for name in own if not SHARED_SYMBOL.match(name)}
 
 
 def make_private(binary: Path, libraries: Path, renaming: str) -> None:

@@ -6,9 +6,9 @@ channels:
 dependencies:
   - python=3.11
   - pytorch-cpu
-  - onnx
-  - onnxscript
   - pytest
   - pip
   - pip:
+      - onnx
       - onnxruntime>=1.26
+      - onnxscript

@@ -48,7 +48,7 @@ def blocks_to_run(page):
 
 
 @pytest.mark.filterwarnings("default", "error::onnxhone.VerificationWarning")
-@pytest.mark.parametrize("page", filter(blocks_to_run, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(blocks_to_run, PAGES)), ids=lambda page: page.stem)
 def test_a_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_samples()

@@ -33,7 +33,7 @@ def archive(tmp_path_factory):
 def venv(tmp_path_factory):
     """It holds the wheel alone, without even NumPy."""
     folder = tmp_path_factory.mktemp("venv")
-    [wheel] = ROOT.glob("dist/onnxhone-*-manylinux_2_28_x86_64.whl")
+    [wheel] = ROOT.glob("dist/onnxhone-*-cp311-cp311-manylinux_2_28_x86_64.whl")
     run(sys.executable, "-m", "venv", "--without-pip", folder)
     run(sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-deps", wheel)
     return folder
@@ -89,7 +89,7 @@ def test_licences_come_along(package):
         "libabseil",
         "libstdcxx",
         "libzip",
-        "re2",
+        "libre2-11",
         "eigen",
         "nlohmann_json",
     }
