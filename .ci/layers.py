@@ -1,4 +1,4 @@
-"""Checks that each folder includes only those above it in docs/architecture.md, and that no two share a type's name."""
+"""Checks that each folder includes only those above it in docs/architecture.md, and shares no type's name."""
 
 from __future__ import annotations
 

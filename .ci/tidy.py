@@ -1,8 +1,8 @@
 """Runs clang-tidy.
 
-Nine tenths of its time on a file go to the standard headers, even precompiled ones. So files that are compiled
-alike are joined and read as one. Where such a batch fails, its halves are tried, and only a single file's
-verdict counts as a failure.
+Nine tenths of its time on a file go to the standard headers, even precompiled ones. So files that are
+compiled alike are joined and read as one. Where such a batch fails, its halves are tried, and only a single
+file's verdict counts as a failure.
 """
 
 from __future__ import annotations

@@ -6,9 +6,7 @@
 namespace onnxhone {
 namespace {
 
-// Inference leaves the results of such a node without any type.
-bool is_shown_to_fail(const Node& node, Inference& inference) {
-  if (node.output_count() == 0 || node.output().type().kind != Type::Kind::unknown) return false;
+bool inference_fails(const Node& node, Inference& inference) {
   try {
     inference.facts_of(node);
     return false;
@@ -17,21 +15,39 @@ bool is_shown_to_fail(const Node& node, Inference& inference) {
   }
 }
 
+// Inference leaves the results of such a node without any type.
+bool is_shown_to_fail(const Node& node, Inference& inference) {
+  return node.output_count() > 0 && node.output().type().kind == Type::Kind::unknown &&
+         inference_fails(node, inference);
+}
+
+bool holds_failure(const Node& call, Inference& inference) {
+  const size_t before = inference.conflicts().size();
+  // Where the model has no conflict, the call has none.
+  return before > 0 && (inference_fails(call, inference) || inference.conflicts().size() > before);
+}
+
 }  // namespace
 
 void Failures::examine(const Node& node, Inference& inference) {
   if (is_shown_to_fail(node, inference)) add(node);
 }
 
+void Failures::examine_call(const Node& call, Inference& inference) {
+  if (holds_failure(call, inference)) add_sources(call);
+}
+
 void Failures::add(const Node& node) {
-  if (failing_[&node.graph()].insert(&node).second) add_sources(node);
+  if (failing_[&node.graph()].insert(&node).second && node.graph().owner()) add_sources(node);
 }
 
 void Failures::forget_removed() {
   sources_.clear();
   for (auto& [graph, nodes] : failing_) {
     std::erase_if(nodes, [](const Node* node) { return !node->is_attached(); });
-    for (const Node* node : nodes) add_sources(*node);
+    for (const Node* node : nodes) {
+      if (node->graph().owner()) add_sources(*node);
+    }
   }
 }
 
@@ -46,7 +62,6 @@ bool Failures::is_in_failing_graph(const Node& node) const {
 // An If that holds the body is no source, so it may still be replaced by its other branch. A Loop whose state
 // is read is one: in the place of that state, a rewrite would put a value of which runtimes know more.
 void Failures::add_sources(const Node& failing) {
-  if (!failing.graph().owner()) return;
   Values pending = failing.inputs();
   const auto read_inputs = [&](const Node& node) {
     pending.insert(pending.end(), node.inputs().begin(), node.inputs().end());
@@ -70,6 +85,9 @@ int64_t count_failing_bodies(const Model& model) {
   int64_t count = 0;
   for_each_graph(*inferred.graph, [&](const Graph& graph) {
     count += graph.owner() && std::ranges::any_of(graph.nodes(), fails);
+  });
+  for_each_node(*inferred.graph, [&](const Node& node) {
+    count += inferred.function_for(node) && holds_failure(node, inference);
   });
   return count;
 }

@@ -16,6 +16,8 @@ class Failures {
  public:
   // Adds the node if it is shown to fail. Its facts must be inferred.
   void examine(const Node& node, Inference& inference);
+  // For a call of a local function, in whose body a node may be shown to fail.
+  void examine_call(const Node& call, Inference& inference);
   void add(const Node& node);
   // Until this is called, the sources of a node that has left the graph still count.
   void forget_removed();
@@ -33,6 +35,7 @@ class Failures {
   std::unordered_set<const Node*> sources_;
 };
 
+// A call that holds a failing node counts as one.
 int64_t count_failing_bodies(const Model& model);
 
 }  // namespace onnxhone

@@ -70,6 +70,7 @@ void Rewriter::run(OptimizerResult& result) {
     failures_.forget_removed();
     for_each_node(graph, [&](const Node& node) {
       if (node.graph().owner()) failures_.examine(node, workspace_.inference);
+      if (workspace_.model.function_for(node)) failures_.examine_call(node, workspace_.inference);
       enqueue(node);
     });
     while (result.log.size() < workspace_.options.max_rewrites && visit_next(result)) {

@@ -81,7 +81,7 @@ def copy_licences(libraries: Iterable[Path], environment: Path, target: Path) ->
         if package["name"] not in HEADER_PACKAGES and files.isdisjoint(package["files"]):
             continue
         files.difference_update(package["files"])
-        texts = [path for path in Path(package["extracted_package_dir"], "info/licenses").rglob("*")]
+        texts = list(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
         texts += [environment / name for name in package["files"] if name.startswith("share/licenses/")]
         if not texts:
             raise SystemExit(f"error: found no licence of {package['name']}. Create the environment again.")

@@ -46,7 +46,8 @@ def dtype_of(code: int) -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:
         raise Error(f"NumPy has no {name}. Install the package ml_dtypes, which adds it.") from None
-    return np.dtype(getattr(ml_dtypes, name))
+    scalar: type[np.generic] = getattr(ml_dtypes, name)
+    return np.dtype(scalar)
 
 
 def encoded(text: object) -> bytes:

@@ -1,4 +1,4 @@
-"""For each pass that onnxsim lets a caller skip, the rules that do its work here. A rule may do more besides."""
+"""For each pass that onnxsim lets a caller skip, the rules that do its work here. A rule may do more."""
 
 FOLDING = ("fold-constants", "fold-known-results", "fold-through-large-values")
 # A Transpose that moves may fold into a weight or merge with another.

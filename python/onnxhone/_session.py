@@ -16,9 +16,9 @@ class Port(NamedTuple):
 
 
 class Session:
-    """Runs one model many times, as `onnxruntime.InferenceSession` does. Calls from several threads take turns.
+    """Runs one model many times, as `onnxruntime.InferenceSession` does.
 
-    `threads` is 0 for all usable cores.
+    `threads` is 0 for all usable cores. Calls from several threads take turns.
     """
 
     def __init__(self, model: Model, *, threads: int = 0) -> None:

@@ -42,7 +42,7 @@ def loaded(model: Model) -> onnx.ModelProto:
 
     source = source_of(model)
     if isinstance(source, bytes):
-        return onnx.ModelProto.FromString(source)
+        return onnx.load_model_from_string(source)
     _core.inspect([source], for_core({}, OptimizeOptions))  # A bad file gets our message.
     return onnx.load(os.fspath(source))
 
@@ -121,8 +121,8 @@ def simplify(
 ) -> tuple[onnx.ModelProto, bool]:
     """Takes the arguments of `onnxsim.simplify`, and returns the model and whether it passed its check.
 
-    The result is always verified. One that is different is not returned: the original is, with False. One that
-    could not be checked comes with a warning, and with False if `check_n` is above 0.
+    The result is always verified. One that is different is not returned: the original is, with False. One
+    that could not be checked comes with a warning, and with False if `check_n` is above 0.
     An argument that onnxhone cannot honour raises `TypeError`. This function needs the package onnx.
     """
     from tempfile import TemporaryDirectory

@@ -30,7 +30,7 @@ def assert_equivalent(
     atol: float | None = None,
     **options: Unpack[VerifyOptions],
 ) -> VerifyReport:
-    """Fails, with the first wrong layer, unless the outputs are shown to agree. The options are `verify`'s."""
+    """Fails, with the first wrong layer, unless the outputs are shown to agree. See `verify` for options."""
     __tracebackhide__ = True
     report = verify(original, candidate, rtol=rtol, atol=atol, **options)
     if report.verdict == "different" and report.first_difference is None:

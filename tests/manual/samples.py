@@ -15,7 +15,8 @@ GATE = "g (float[2,3] x) => (float[2,3] y) {{ e = Exp(x) [gate] t = {}(e) y = Ne
 GRAPHS = {
     "tanh.onnx": GATE.format("Tanh"),
     "sigmoid.onnx": GATE.format("Sigmoid"),
-    "lacking.onnx": "g (float[2] x) => (float[2] y) { a = Relu(x) b = Gelu(a) c = custom.Probe(b) y = Relu(c) }",
+    "lacking.onnx": """g (float[2] x) => (float[2] y) {
+        a = Relu(x) b = Gelu(a) c = custom.Probe(b) y = Relu(c) }""",
     "loop.onnx": """g (float x) => (float y) <int64 trips = {300000}> {
         y = Loop(trips, "", x) <body = b (int64 i, bool c, float s) => (bool c, float t) { t = Sin(s) }> }""",
     "doubling.onnx": """g (float[N,2] x) => (float[?,2] y) {

@@ -30,7 +30,8 @@ def test_a_kernel_gets_inputs_and_attributes(define):
 
     define(kernel)
     model = parse("""g (float[N,2] x) => (float[N,2] y, int64[N,2] k) {
-        y, k = custom.Op<i = 1, f = 0.5, s = "a", ints = [1, 2], strings = ["b"], t = int64[1] {7}>(x, "", x) }""")
+        y, k = custom.Op<i = 1, f = 0.5, s = "a", ints = [1, 2], strings = ["b"],
+                         t = int64[1] {7}>(x, "", x) }""")
     y, k = hone.Session(model).run(None, X)
     assert (y.tolist(), k.tolist(), k.dtype) == ([[2, 4]], [[1, 2]], np.int64)
 

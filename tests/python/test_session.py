@@ -65,8 +65,8 @@ def test_arrays_are_not_copied():
 
 
 def test_results_are_the_callers_own(tmp_path):
-    graph = """g (float[2] x) => (float[2] same, float[2] w, float[2] fixed, float[2] y) <float[2] w = {1, 2}> {
-        same = Identity(x) fixed = Neg(w) y = Add(x, w) }"""
+    graph = """g (float[2] x) => (float[2] same, float[2] w, float[2] fixed, float[2] y)
+        <float[2] w = {1, 2}> { same = Identity(x) fixed = Neg(w) y = Add(x, w) }"""
     onnx.save(parse(graph), tmp_path / "model.onnx")
     session = hone.Session(tmp_path / "model.onnx")
     x = np.zeros(2, np.float32)

@@ -77,12 +77,17 @@ Rules no_op_rules() {
   using enum Op;
   return {{"remove-no-op",
            "Identity(x), and any node that gives x back unchanged -> x",
-           {AveragePool, Cast,    CastLike, Concat, Dropout,   Expand,   Flatten, Gather,
-            Identity,    Max,     MaxPool,  Mean,   Min,       Pad,      Reshape, Slice,
-            Split,       Squeeze, Sum,      Tile,   Transpose, Unsqueeze},
+           {Cast, CastLike, Concat,  Dropout, Expand, Flatten, Gather, Identity, Max,       MaxPool,  Mean,
+            Min,  Pad,      Reshape, Slice,   Split,  Squeeze, Sum,    Tile,     Transpose, Unsqueeze},
            remove_no_op,
            Stage::clean,
-           Accuracy::exact}};
+           Accuracy::exact},
+          {"remove-lone-average",
+           "AveragePool(x) with windows of one element -> x, although the sum of -0 is 0",
+           {AveragePool},
+           remove_no_op,
+           Stage::clean,
+           Accuracy::rounding}};
 }
 
 }  // namespace onnxhone

@@ -224,8 +224,16 @@ Answer tile(const Request& request) { return with_lists(request, {"repeats"}); }
 
 // Runtimes interpolate only images with the batch and the channels in front.
 Answer resize(const Request& request) {
+  const Query query(request.node);
+  const Tensor given = query.constant("scales");
+  const std::vector<double> scales = given ? to_doubles(given) : std::vector<double>();
+  Ints axes = resolve_axes(query.ints("axes").value_or(Ints{}), request.rank());
+  if (axes.empty()) axes = count_up(request.rank());
+  // A scale such as 1.25 keeps the size of a short axis, but not its elements.
   const auto is_kept = [&](int64_t axis) {
-    return (*request.node.input(0).shape())[axis] == (*request.node.output().shape())[axis];
+    const size_t position = std::ranges::find(axes, axis) - axes.begin();
+    return (position >= scales.size() || scales[position] == 1) &&
+           (*request.node.input(0).shape())[axis] == (*request.node.output().shape())[axis];
   };
   const bool is_image = request.rank() >= 4 && is_kept(request.order[0]) && is_kept(request.order[1]);
   if (!is_image && request.node.get<std::string>("mode") != "nearest") return std::nullopt;
