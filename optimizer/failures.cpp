@@ -2,6 +2,8 @@
 
 #include "ir/clone.h"
 #include "ir/traversal.h"
+#include "kernels/movement/slice.h"
+#include "optimizer/match.h"
 
 namespace onnxhone {
 namespace {
@@ -34,11 +36,17 @@ void Failures::examine(const Node& node, Inference& inference) {
 }
 
 void Failures::examine_call(const Node& call, Inference& inference) {
-  if (holds_failure(call, inference)) add_sources(call);
+  if (holds_failure(call, inference)) add_sources(call.inputs());
+}
+
+// onnxruntime infers its size by the specification once it sees the bounds, but computes another, and fails.
+void Failures::examine_slice(const Node& slice) {
+  if (slice.has_input(4) && has_disputed_end(Query(slice)))
+    add_sources(Values(slice.inputs().begin() + 1, slice.inputs().end()));
 }
 
 void Failures::add(const Node& node) {
-  if (failing_[&node.graph()].insert(&node).second && node.graph().owner()) add_sources(node);
+  if (failing_[&node.graph()].insert(&node).second && node.graph().owner()) add_sources(node.inputs());
 }
 
 void Failures::forget_removed() {
@@ -46,7 +54,7 @@ void Failures::forget_removed() {
   for (auto& [graph, nodes] : failing_) {
     std::erase_if(nodes, [](const Node* node) { return !node->is_attached(); });
     for (const Node* node : nodes) {
-      if (node->graph().owner()) add_sources(*node);
+      if (node->graph().owner()) add_sources(node->inputs());
     }
   }
 }
@@ -61,8 +69,7 @@ bool Failures::is_in_failing_graph(const Node& node) const {
 
 // An If that holds the body is no source, so it may still be replaced by its other branch. A Loop whose state
 // is read is one: in the place of that state, a rewrite would put a value of which runtimes know more.
-void Failures::add_sources(const Node& failing) {
-  Values pending = failing.inputs();
+void Failures::add_sources(Values pending) {
   const auto read_inputs = [&](const Node& node) {
     pending.insert(pending.end(), node.inputs().begin(), node.inputs().end());
   };

@@ -18,6 +18,7 @@ class Failures {
   void examine(const Node& node, Inference& inference);
   // For a call of a local function, in whose body a node may be shown to fail.
   void examine_call(const Node& call, Inference& inference);
+  void examine_slice(const Node& slice);
   void add(const Node& node);
   // Until this is called, the sources of a node that has left the graph still count.
   void forget_removed();
@@ -29,7 +30,7 @@ class Failures {
   bool feeds_failing_body(const Node& node) const { return sources_.contains(&node); }
 
  private:
-  void add_sources(const Node& failing);
+  void add_sources(Values pending);
 
   std::unordered_map<const Graph*, std::unordered_set<const Node*>> failing_;
   std::unordered_set<const Node*> sources_;

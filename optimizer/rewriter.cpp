@@ -71,6 +71,7 @@ void Rewriter::run(OptimizerResult& result) {
     for_each_node(graph, [&](const Node& node) {
       if (node.graph().owner()) failures_.examine(node, workspace_.inference);
       if (workspace_.model.function_for(node)) failures_.examine_call(node, workspace_.inference);
+      if (node.is(Op::Slice)) failures_.examine_slice(node);
       enqueue(node);
     });
     while (result.log.size() < workspace_.options.max_rewrites && visit_next(result)) {
@@ -147,7 +148,8 @@ bool Rewriter::try_rule(const Rule& rule, const Node& node, OptimizerResult& res
   try {
     const Outcome outcome = rule.apply(node, patch);
     if (!outcome.matched) return !outcome.reason.empty() && note(outcome.reason);
-    if (failures_.feeds_failing_body(node)) return note("it feeds a branch or body that is shown to fail");
+    if (failures_.feeds_failing_body(node))
+      return note("it feeds a node that is shown to fail, in a body or in some runtime");
     commit.emplace(patch, max_growth_of(rule, node, workspace_.options));
   } catch (const Error& refusal) {
     return note(refusal.what());

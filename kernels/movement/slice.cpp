@@ -93,6 +93,14 @@ void slice_kernel(KernelCall& call) {
 
 }  // namespace
 
+bool has_disputed_end(const ShapeCall& call) {
+  const Dims ends = call.elements("ends").value_or(Dims()), steps = call.elements("steps").value_or(Dims());
+  for (size_t i = 0; i < std::min(ends.size(), steps.size()); ++i) {
+    if (is_disputed(ends[i], steps[i])) return true;
+  }
+  return false;
+}
+
 std::vector<SliceRange> slice_ranges(const ShapeCall& call) {
   const std::optional<Dims> starts = call.elements("starts");
   if (!starts && !call.has("axes")) return std::vector(call.rank(0), unknown_range());

@@ -18,4 +18,7 @@ struct SliceRange {
 // What a Slice takes from each axis of its input, whose rank must be known.
 std::vector<SliceRange> slice_ranges(const ShapeCall& call);
 
+// Whether the Slice is shown to go backwards to the largest integer, on which runtimes disagree.
+bool has_disputed_end(const ShapeCall& call);
+
 }  // namespace onnxhone

@@ -40,11 +40,12 @@ const Value& Shaper::reshaped(const Value& x, const Dims& shape) const {
 }
 
 const Value& Shaper::expanded(const Value& x, const Dims& shape) const {
-  if (*x.shape() == shape) return x;
+  const Value* result = &x;
   Dims operand = padded(*x.shape(), shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis)
     operand[axis] = operand[axis] == shape[axis] ? 1 : shape[axis];
-  return patch_.add(Op::Expand, {x, shape_operand(operand)});
+  if (*x.shape() != shape) result = &patch_.add(Op::Expand, {x, shape_operand(operand)});
+  return *result;
 }
 
 const Value& Shaper::size_list(const Dim& size) const {
