@@ -107,7 +107,10 @@ std::string operator_label(const Node& node) {
   const Schema& schema = node.schema();
   const std::string overload = node.overload.empty() ? "" : ":" + node.overload;
   if (!schema.domain.empty()) return printable(schema.domain + "." + schema.name + overload);
-  return printable(schema.is_defined() ? schema.name : text_of(schema.name, " (opset ", schema.opset, ")"));
+  if (schema.is_defined()) return schema.name;
+  return text_of(printable(schema.name), " (opset ", schema.opset,
+                 schema.opset > latest_opset ? text_of(", but onnxhone knows up to ", latest_opset) : "",
+                 ")");
 }
 
 }  // namespace onnxhone

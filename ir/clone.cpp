@@ -2,11 +2,33 @@
 
 #include <utility>
 
+#include "ir/convert.h"
+#include "ir/mapped_file.h"
+
 namespace onnxhone {
 namespace {
 
-void copy_annotations(const Value& original, Value& copy) {
+using Weights = Cloner::Weights;
+
+Tensor kept(const Tensor& tensor, Weights weights) {
+  if (weights == Weights::shared || !is_mapped(tensor)) return tensor;
+  Tensor copy = copy_of(tensor);
+  release_pages(tensor);
+  return copy;
+}
+
+Attribute kept(Attribute attribute, Weights weights) {
+  if (auto* tensor = std::get_if<Tensor>(&attribute.content)) *tensor = kept(*tensor, weights);
+  if (auto* list = std::get_if<std::vector<Tensor>>(&attribute.content)) {
+    for (Tensor& tensor : *list) tensor = kept(tensor, weights);
+  }
+  return attribute;
+}
+
+void copy_annotations(const Value& original, Value& copy, Weights weights) {
   copy.fact = original.fact;
+  if (weights == Weights::out_of_files && original.constant())
+    copy.fact.constant = copy.initializer() ? *copy.initializer() : kept(*original.constant(), weights);
   copy.stored = original.stored;
 }
 
@@ -14,16 +36,15 @@ std::unique_ptr<Graph> empty_graph_like(const Graph& graph) {
   return std::make_unique<Graph>(std::make_shared<Opsets>(graph.opsets().imports()));
 }
 
-Function clone(const Function& function) {
-  Function copy{function.domain, function.name, function.overload, function.attribute_names,
-                function.defaults};
+Function clone(const Function& function, Weights weights) {
+  Function copy{function.domain, function.name, function.overload, function.attribute_names};
+  for (const Attribute& attribute : function.defaults) copy.defaults.push_back(kept(attribute, weights));
   copy.extras = function.extras;
   copy.body = empty_graph_like(*function.body);
-  Cloner cloner;
+  Cloner cloner(weights);
   cloner.clone(*function.body, *copy.body);
   Node& holder = copy.body->create(copy.body->sink().schema(), {});
-  for (const Attribute& attribute : function.defaults)
-    cloner.clone(attribute, function.default_bodies, holder);
+  for (const Attribute& attribute : copy.defaults) cloner.clone(attribute, function.default_bodies, holder);
   copy.default_bodies = &holder;
   return copy;
 }
@@ -57,7 +78,7 @@ Node& Cloner::clone(const Node& node, Graph& target) {
   }
   for (const Value* output : node.outputs()) {
     Value& result = copy.add_output(output->name);
-    copy_annotations(*output, result);
+    copy_annotations(*output, result, weights_);
     bind(*output, &result);
   }
   return copy;
@@ -68,7 +89,7 @@ void Cloner::clone(Attribute attribute, const Node* holder, Node& target) {
     const int first = std::exchange(bodies->first, static_cast<int>(target.bodies().size()));
     for (int i = 0; i < bodies->count; ++i) clone(*holder->bodies().at(first + i), target.add_body());
   }
-  target.attributes.push_back(std::move(attribute));
+  target.attributes.push_back(kept(std::move(attribute), weights_));
 }
 
 void Cloner::clone(const Graph& graph, Graph& target) {
@@ -77,7 +98,7 @@ void Cloner::clone(const Graph& graph, Graph& target) {
   for (const Value* input : graph.required_inputs()) {
     if (!input->is_input()) continue;
     Value& copy = target.add_input(input->name, {});
-    copy_annotations(*input, copy);
+    copy_annotations(*input, copy, weights_);
     bind(*input, &copy);
   }
   clone_contents(graph, target);
@@ -97,21 +118,22 @@ void Cloner::clone(const Graph& graph, Graph& target) {
 void Cloner::clone_contents(const Graph& graph, Graph& target) {
   for (const Value* initializer : graph.initializers()) {
     if (!initializer->initializer()) continue;
-    Value& copy = target.add_initializer(initializer->name, *initializer->initializer());
-    copy_annotations(*initializer, copy);
+    Value& copy = target.add_initializer(initializer->name, kept(*initializer->initializer(), weights_));
+    copy_annotations(*initializer, copy, weights_);
     bind(*initializer, &copy);
   }
   for (const Node& node : graph.nodes()) target.insert(clone(node, target), target.sink());
 }
 
-Model clone(const Model& model) {
+Model clone(const Model& model, Weights weights) {
   Model copy{.ir_version = model.ir_version,
              .graph = empty_graph_like(*model.graph),
              .extras = model.extras,
              .files = model.files,
              .had_external_data = model.had_external_data};
-  Cloner().clone(*model.graph, *copy.graph);
-  for (const Function& function : model.functions) copy.functions.push_back(clone(function));
+  if (weights == Weights::out_of_files) copy.files.clear();
+  Cloner(weights).clone(*model.graph, *copy.graph);
+  for (const Function& function : model.functions) copy.functions.push_back(clone(function, weights));
   return copy;
 }
 

@@ -11,7 +11,10 @@ namespace onnxhone {
 // A value that it has not met stands for itself, as the captures of a body do.
 class Cloner {
  public:
+  enum class Weights : uint8_t { shared, out_of_files };
+
   Cloner() = default;
+  explicit Cloner(Weights weights) : weights_(weights) {}
   // Also resolves references to the attributes of `caller`, a call of `function`.
   Cloner(const Function& function, const Node& caller) : function_(&function), caller_(&caller) {}
 
@@ -30,11 +33,13 @@ class Cloner {
 
  private:
   std::unordered_map<const Value*, const Value*> copies_;
+  Weights weights_ = Weights::shared;
   const Function* function_ = nullptr;
   const Node* caller_ = nullptr;
 };
 
-Model clone(const Model& model);
+// With `out_of_files`, tensors that lie in a file are copied, so that the file may then change.
+Model clone(const Model& model, Cloner::Weights weights = Cloner::Weights::shared);
 
 // The body of `function` as `caller` calls it: a graph with an input for each of the caller's inputs that
 // is not left out, and with the caller's attributes in place of the references to them.

@@ -189,6 +189,12 @@ Tensor converted(const Tensor& source, ElementType type) {
   return target;
 }
 
+Tensor copy_of(const Tensor& source) {
+  Tensor copy(source.type(), source.shape());
+  convert_into(source, copy);
+  return copy;
+}
+
 Ints to_ints(const Tensor& tensor) { return to_vector<int64_t>(tensor); }
 std::vector<double> to_doubles(const Tensor& tensor) { return to_vector<double>(tensor); }
 int64_t to_int(const Tensor& tensor) { return to_number<int64_t>(tensor); }

@@ -14,6 +14,8 @@ void convert_into(const Tensor& source, Tensor& target, Rounding rounding = {});
 
 // An aligned tensor of `type`: `source` itself if it is one.
 Tensor converted(const Tensor& source, ElementType type);
+// With elements of its own.
+Tensor copy_of(const Tensor& source);
 
 // The elements of a tensor of any numeric type.
 Ints to_ints(const Tensor& tensor);

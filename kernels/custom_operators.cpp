@@ -94,6 +94,12 @@ std::vector<Type> apply_rule(const CustomOperator& op, const Node& node, std::sp
   return results;
 }
 
+std::vector<Type> declared_types(const Node& node) {
+  std::vector<Type> types;
+  for (const Value* output : node.outputs()) types.push_back(output->stored.type.value_or(Type{}));
+  return types;
+}
+
 void custom_shape(ShapeCall& call) {
   const Node& node = call.node();
   const Registry::Entry op = definition_of(node);
@@ -108,18 +114,25 @@ void custom_shape(ShapeCall& call) {
   if (op->shape_rule && is_known) {
     results = apply_rule(*op, node, inputs);
   } else {
-    for (const Value* output : node.outputs()) results.push_back(output->stored.type.value_or(Type{}));
+    results = declared_types(node);
   }
   for (int i = 0; i < node.output_count(); ++i) call.set_type(i, results[i]);
 }
 
-// The optimizer relies on the rule, so every run tests it. `is_wide` says that an input is float64, perhaps
-// in place of a narrower float.
-void check_result(int index, const Tensor& result, Type expected, bool is_wide) {
+// The optimizer relies on what `source` claims, so every run tests it.
+void check_result(int index, const Tensor& result, Type expected, std::string_view source,
+                  const std::vector<Tensor>& inputs) {
+  // Such an input may stand in the place of a narrower float.
+  const bool is_wide = std::ranges::count(inputs, ElementType::float64, &Tensor::type) > 0;
   if (is_wide && is_ordinary_float(expected.element) && is_ordinary_float(result.type()))
     expected.element = result.type();
-  require(!conflict(expected, type_of(result)), "its kernel gave ", result, " for result ", index,
-          ", but its shape rule gave ", expected);
+  require(!conflict(expected, type_of(result)), "its kernel gave ", result, " for result ", index, ", but ",
+          source, " ", expected);
+  // NumPy widens at the touch of a scalar, and a fold would store that.
+  const bool widens = !is_wide && result.type() == ElementType::float64 &&
+                      std::ranges::any_of(inputs, is_ordinary_float, &Tensor::type);
+  require(!widens || expected.element != ElementType::undefined, "its kernel gave float64 for result ", index,
+          " from narrower floats. If that is meant, declare it or give a shape rule");
 }
 
 void custom_kernel(KernelCall& call) {
@@ -131,15 +144,15 @@ void custom_kernel(KernelCall& call) {
     inputs.push_back(optional_input(call, i));
     types.push_back(node.has_input(i) ? type_of(inputs.back()) : Type{});
   }
-  const std::vector<Type> expected = op->shape_rule ? apply_rule(*op, node, types) : std::vector<Type>();
+  const std::vector<Type> expected = op->shape_rule ? apply_rule(*op, node, types) : declared_types(node);
   std::vector<Tensor> results = op->kernel(inputs, node.attributes);
   require(std::ssize(results) >= node.output_count(), "its kernel gave ", results.size(),
           " results, but the node has ", node.output_count());
-  const bool is_wide = std::ranges::count(inputs, ElementType::float64, &Tensor::type) > 0;
   for (int i = 0; i < node.output_count(); ++i) {
     if (!node.has_output(i)) continue;
     require(static_cast<bool>(results[i]), "its kernel left out result ", i);
-    if (op->shape_rule) check_result(i, results[i], expected[i], is_wide);
+    check_result(i, results[i], expected[i], op->shape_rule ? "its shape rule gave" : "the model declares",
+                 inputs);
     call.set_output(i, std::move(results[i]));
   }
 }

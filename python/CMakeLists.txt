@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN onnxhone ${sources})
-target_link_libraries(_core PRIVATE onnxhone_api OpenMP::OpenMP_CXX)
+target_link_libraries(_core PRIVATE onnxhone_api)
 set_property(SOURCE core/module.cpp PROPERTY COMPILE_DEFINITIONS ONNXHONE_VERSION="${PROJECT_VERSION}")
 onnxhone_limit_exports(_core)
 

@@ -73,6 +73,12 @@ def make_private(binary: Path, libraries: Path, renaming: str) -> None:
     output_of("patchelf", "--set-rpath", f"$ORIGIN/{os.path.relpath(libraries, binary.parent)}", binary)
 
 
+def gpl_text(environment: Path) -> Path:
+    """GCC's libraries come with their exception alone. The linker comes with the licence itself."""
+    [record] = (environment / "conda-meta").glob("ld_impl_*.json")
+    return Path(json.loads(record.read_text())["extracted_package_dir"], "info/licenses/COPYING3")
+
+
 def copy_licences(libraries: Iterable[Path], environment: Path, target: Path) -> None:
     """A conda package keeps them beside its files in the cache, or else installs them."""
     files = {str(library.resolve().relative_to(environment.resolve())) for library in libraries}
@@ -83,6 +89,8 @@ def copy_licences(libraries: Iterable[Path], environment: Path, target: Path) ->
         files.difference_update(package["files"])
         texts = list(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
         texts += [environment / name for name in package["files"] if name.startswith("share/licenses/")]
+        if package["license"].startswith("GPL-3.0"):
+            texts.append(gpl_text(environment))
         if not texts:
             raise SystemExit(f"error: found no licence of {package['name']}. Create the environment again.")
         folder = target / package["name"]

@@ -86,7 +86,7 @@ Report verify(const Model& original, const Model& candidate, const VerifyOptions
 
 Session::Session(const Model& model, int threads)
     : content_(publicly([&] {
-        return std::make_shared<api::Session>(clone(Access::inner(model)), api::checked_threads(threads));
+        return std::make_shared<api::Session>(Access::inner(model), api::checked_threads(threads));
       })) {}
 
 Tensors Session::run(const Tensors& inputs) const {

@@ -83,7 +83,7 @@ Strings warnings_of(const OptimizeReport& report) {
   Strings warnings;
   if (!report.repair.repairs.empty()) warnings.push_back(repairs_text(report.repair));
   if (report.verify_ms && report.accepted && report.verification.verdict == Verdict::not_checked)
-    warnings.push_back("the result was written, but could not be checked: " + report.verification.reason);
+    warnings.push_back("the result could not be checked: " + report.verification.reason);
   return warnings;
 }
 

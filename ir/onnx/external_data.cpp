@@ -64,7 +64,9 @@ std::string data_path(const fs::path& model, const std::string& location) {
 }  // namespace
 
 ExternalData find_external_data(const onnx::TensorProto& proto, int64_t size, TensorSources& sources) {
-  require(sources.file != nullptr, "it has external data, which is only found from a model's file");
+  require(sources.file != nullptr,
+          "it has external data, which is only found from a model's file. Give the path, or load the data "
+          "into the model");
   std::string location;
   uint64_t offset = 0;
   uint64_t length = size;

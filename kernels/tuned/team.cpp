@@ -40,6 +40,10 @@ void Team::parallel_for(int64_t count, int64_t item_cost, FunctionRef<void(int64
   const int threads = static_cast<int>(std::min<int64_t>(threads_for(cost), count));
   if (threads == 1) return body(0, count);
 
+  // The child of a fork would wait forever for OpenMP's threads, which it does not have.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+
   std::exception_ptr failure;
 #pragma omp parallel num_threads(threads)
   try {

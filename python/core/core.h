@@ -35,8 +35,9 @@ class Source {
 // A path from a str or an os.PathLike, whatever its encoding. Empty for None.
 std::string path_from(nb::handle object);
 
-// With elements of its own.
-Tensor copy_of(const Tensor& tensor);
+// Names that are not UTF-8 make the round trip, as file names do.
+nb::str name_object(std::string_view name);
+std::string name_from(nb::handle object);
 
 // Takes what onnxhone._arrays.pack makes, and shares its memory.
 Datum datum_from(nb::handle packed);

@@ -51,10 +51,16 @@ nb::object elements_of(Tensor tensor, bool read_only) {
 
 }  // namespace
 
-Tensor copy_of(const Tensor& tensor) {
-  Tensor copy(tensor.type(), tensor.shape());
-  convert_into(tensor, copy);
-  return copy;
+nb::str name_object(std::string_view name) {
+  PyObject* text = PyUnicode_DecodeUTF8(name.data(), std::ssize(name), "surrogateescape");
+  if (!text) throw nb::python_error();
+  return nb::steal<nb::str>(text);
+}
+
+std::string name_from(nb::handle object) {
+  if (!nb::isinstance<nb::str>(object))
+    throw nb::type_error(text_of("a name is a str, not ", nb::repr(object).c_str()).c_str());
+  return std::string(view_of(nb::cast<nb::bytes>(object.attr("encode")("utf-8", "surrogateescape"))));
 }
 
 Source::Source(nb::handle object) {
@@ -112,7 +118,7 @@ nb::object packed_from(Datum datum, bool read_only) {
 
 std::vector<NamedDatum> feeds_from(const nb::dict& packed) {
   std::vector<NamedDatum> feeds;
-  for (const auto& [name, datum] : packed) feeds.push_back({nb::cast<std::string>(name), datum_from(datum)});
+  for (const auto& [name, datum] : packed) feeds.push_back({name_from(name), datum_from(datum)});
   return feeds;
 }
 

@@ -256,9 +256,9 @@ nb::dict run(nb::handle model, const nb::dict& options) {
   const Model loaded = interruptibly([&] { return source.load(); });
   api::RunReport report = interruptibly([&] { return api::run(loaded, settings); });
   nb::dict outputs;
-  for (auto& [name, datum] : report.outputs) outputs[nb::cast(name)] = packed_from(std::move(datum));
+  for (auto& [name, datum] : report.outputs) outputs[name_object(name)] = packed_from(std::move(datum));
   for (auto& [name, datum] : report.inputs) {
-    if (settings.all) outputs[nb::cast(name)] = packed_from(std::move(datum));
+    if (settings.all) outputs[name_object(name)] = packed_from(std::move(datum));
   }
   return outputs;
 }

@@ -1,6 +1,6 @@
-#include <omp.h>
-#include <pthread.h>
+#include <nanobind/stl/string_view.h>
 
+#include "kernels/registry.h"
 #include "python/core/core.h"
 
 namespace nb = nanobind;
@@ -12,6 +12,8 @@ NB_MODULE(_core, module) {
   bind_flows(module);
   bind_sessions(module);
   bind_operators(module);
-  // The child of a fork would wait forever for OpenMP's threads, which it does not have.
-  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+  module.attr("latest_opset") = onnxhone::latest_opset;
+  module.def("is_operator", [](std::string_view name) {
+    return std::ranges::count(onnxhone::all_operators(), name, &onnxhone::Operator::name) > 0;
+  });
 }

@@ -3,6 +3,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "ir/convert.h"
 #include "kernels/custom_operators.h"
 #include "python/core/core.h"
 

@@ -26,7 +26,7 @@ std::string type_string(const Type& type) {
 
 nb::object size_object(const Dim& size) {
   if (size.is_constant()) return nb::cast(*size.constant());
-  return size.is_nameable() ? nb::cast(to_text(size)) : nb::none();
+  return size.is_nameable() ? nb::object(name_object(to_text(size))) : nb::none();
 }
 
 // The name, type and shape of each.
@@ -36,7 +36,7 @@ nb::list ports_of(const Values& values) {
     const Type type = value->stored.type.value_or(Type{});
     nb::list shape;
     for (const Dim& size : type.shape.value_or(Dims())) shape.append(size_object(size));
-    ports.append(nb::make_tuple(value->name, type_string(type), shape));
+    ports.append(nb::make_tuple(name_object(value->name), type_string(type), shape));
   }
   return ports;
 }
@@ -47,7 +47,9 @@ std::unique_ptr<api::Session> open_session(nb::handle model, int threads) {
       [&] { return std::make_unique<api::Session>(source.load(), api::checked_threads(threads)); });
 }
 
-nb::list run(api::Session& session, const Strings& output_names, const nb::dict& packed) {
+nb::list run(api::Session& session, const nb::list& wanted, const nb::dict& packed) {
+  Strings output_names;
+  for (const nb::handle name : wanted) output_names.push_back(name_from(name));
   const std::vector<NamedDatum> feeds = feeds_from(packed);
   nb::list outputs;
   // `feeds` outlives this, so that an output that is an input is seen to be shared.

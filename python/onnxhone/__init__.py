@@ -6,6 +6,9 @@
 A model is a path, bytes or an `onnx.ModelProto`, and comes back in the same form.
 """
 
+import importlib
+from types import ModuleType
+
 from . import _core
 from ._errors import Error, VerificationError, VerificationWarning
 from ._flows import extract, import_model, infer_shapes, inspect, optimize, rename, run, verify
@@ -37,3 +40,10 @@ __all__ = [
     "unregister_operator",
     "verify",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These two are imported on first use, since `backend` needs the package onnx."""
+    if name in ("backend", "testing"):
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

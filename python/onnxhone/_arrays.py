@@ -5,7 +5,7 @@ NumPy takes longer to import than all of onnxhone, so this module is imported wh
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cache
 from typing import Any
 
@@ -83,8 +83,12 @@ def pack(value: Any) -> Any:
     return pack_tensor(value)
 
 
-def pack_feeds(feeds: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: pack(value) for name, value in feeds.items()}
+def pack_feeds(feeds: Mapping[str, Any], tensors: Container[str] = ()) -> dict[str, Any]:
+    """For the names in `tensors`, a list of arrays holds rows."""
+    return {
+        name: pack_tensor(value) if name in tensors and isinstance(value, list) else pack(value)
+        for name, value in feeds.items()
+    }
 
 
 def unpack(packed: Any) -> Any:

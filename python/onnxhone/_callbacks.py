@@ -53,7 +53,7 @@ def unpack_type(code: int, shape: list[int | str]) -> tuple[np.dtype[Any], tuple
 
 
 def pack_size(size: Any) -> int | str:
-    return "" if size is None else size if isinstance(size, str) else operator.index(size)
+    return "" if size is None else size if isinstance(size, str) else int(np.int64(operator.index(size)))
 
 
 def rule_callback(rule: Callable[..., Any]) -> _core._Callback:

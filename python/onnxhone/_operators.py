@@ -32,6 +32,8 @@ def register_operator(
     """
     from ._callbacks import kernel_callback, rule_callback
 
+    if not callable(kernel) or not (shape_rule is None or callable(shape_rule)):
+        raise TypeError("a kernel and a shape rule must be callable")
     rule = None if shape_rule is None else rule_callback(shape_rule)
     _core.register_operator(domain, name, kernel_callback(kernel), rule, is_random)
     registered.add((domain, name))

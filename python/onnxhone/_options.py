@@ -65,6 +65,7 @@ def for_core(given: Mapping[str, Any], allowed: type, **others: Any) -> dict[str
         known = ", ".join(allowed.__annotations__)
         raise TypeError(f"there is no option {unknown[0]!r} here. Besides the named ones, there are: {known}")
     options = {**given, **others, "bundle": None}
+    options |= {key: names(options[key]) for key in ("only", "skip") if options.get(key) is not None}
     inputs = options.pop("inputs", None)
     if is_path(inputs):
         options["bundle"] = inputs

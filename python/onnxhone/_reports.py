@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import html
 import json
+from collections.abc import Iterator, KeysView
 from typing import Any, Literal
 
 
@@ -16,10 +17,17 @@ class Report:
     def __init__(self, json_text: str, text: str) -> None:
         self._json = json_text
         self._text = text.rstrip("\n")
-        vars(self).update(json.loads(json_text))
+        self._fields: dict[str, Any] = json.loads(json_text)
+        vars(self).update(self._fields)
 
     def __getitem__(self, key: str) -> Any:
-        return vars(self)[key]
+        return self._fields[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def keys(self) -> KeysView[str]:
+        return self._fields.keys()
 
     def to_json(self) -> str:
         """What the command's --json writes."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._models import Model, source_of
+from ._options import names
 
 
 class Port(NamedTuple):
@@ -18,11 +19,13 @@ class Port(NamedTuple):
 class Session:
     """Runs one model many times, as `onnxruntime.InferenceSession` does.
 
-    `threads` is 0 for all usable cores. Calls from several threads take turns.
+    `threads` is 0 for all usable cores. It keeps its own copy of the weights. Several threads may run it at
+    once, and each then has its own working memory.
     """
 
     def __init__(self, model: Model, *, threads: int = 0) -> None:
         self._session = _core.open_session(source_of(model), threads)
+        self._tensors = {port.name for port in self.get_inputs() if port.type.startswith("tensor")}
 
     def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]:
         """Returns the outputs with these names, or all for None.
@@ -32,7 +35,8 @@ class Session:
         """
         from ._arrays import pack_feeds, unpack
 
-        return [unpack(packed) for packed in self._session.run(output_names or (), pack_feeds(input_feed))]
+        feeds = pack_feeds(input_feed, self._tensors)
+        return [unpack(packed) for packed in self._session.run(names(output_names or ()), feeds)]
 
     def get_inputs(self) -> list[Port]:
         """The inputs that must be given: those that have no initializer."""

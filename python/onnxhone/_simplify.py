@@ -23,7 +23,7 @@ Shapes: TypeAlias = Mapping[Any, Sequence[int]]
 
 
 def byte_count(size: str) -> int:
-    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([KMGT]?)B\s*", size.upper())
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([KMGT]?)B\s*", str(size).upper())
     if not match:
         raise Error(f"tensor_size_threshold must be a size such as '1.5MB', not {size!r}.")
     return int(float(match[1]) * 1024 ** ["", "K", "M", "G", "T"].index(match[2]))
@@ -57,28 +57,38 @@ def by_name(graph: onnx.GraphProto, shapes: Shapes) -> dict[str, Sequence[int]]:
     return {inputs[0] if name is None else name: shape for name, shape in shapes.items()}
 
 
-def overwrite_shapes(graph: onnx.GraphProto, shapes: Mapping[str, Sequence[int]]) -> bool:
-    """Sets what --input-shape cannot: a fixed size, or only some sizes. One of 0 or less stays as it is.
-
-    Returns whether it set any, so that the other declarations may no longer hold.
-    """
-    before = [value.SerializeToString() for value in graph.input]
+def overwrite_shapes(graph: onnx.GraphProto, shapes: Mapping[str, Sequence[int]]) -> None:
+    """Unlike --input-shape, it changes fixed sizes, and no other input. A size of 0 or less stays as it is."""
     for value in (value for value in graph.input if value.name in shapes):
-        for dim, size in zip(value.type.tensor_type.shape.dim, shapes[value.name], strict=False):
-            if size > 0 and (dim.HasField("dim_value") or min(shapes[value.name]) <= 0):
+        declared, sizes = value.type.tensor_type, shapes[value.name]
+        if not declared.HasField("shape"):
+            for _ in sizes:
+                declared.shape.dim.add()
+        if len(declared.shape.dim) != len(sizes):
+            raise Error(f"the input {value.name!r} has rank {len(declared.shape.dim)}, not {len(sizes)}.")
+        for dim, size in zip(declared.shape.dim, sizes, strict=True):
+            if size > 0:
                 dim.dim_value = size
-    return before != [value.SerializeToString() for value in graph.input]
 
 
 def forget_shapes(graph: onnx.GraphProto) -> dict[str, int]:
-    """Leaves the shapes of the outputs to inference. Returns their ranks, in case that finds none."""
-    del graph.value_info[:]
+    """Leaves the shapes of all results to inference. Returns the outputs' ranks, in case that finds none."""
     ranks = {}
-    for output in graph.output:
-        if output.type.tensor_type.HasField("shape"):
-            ranks[output.name] = len(output.type.tensor_type.shape.dim)
-            output.type.tensor_type.ClearField("shape")
+    for value in (*graph.value_info, *graph.output):
+        if value.type.tensor_type.HasField("shape"):
+            ranks[value.name] = len(value.type.tensor_type.shape.dim)
+            value.type.tensor_type.ClearField("shape")
     return ranks
+
+
+def unlist_weights(model: onnx.ModelProto) -> None:
+    """Before IR version 4, every weight is listed as an input."""
+    weights = {tensor.name for tensor in model.graph.initializer}
+    if model.ir_version < 4 and weights:
+        inputs = [value for value in model.graph.input if value.name not in weights]
+        del model.graph.input[:]
+        model.graph.input.extend(inputs)
+        model.ir_version = 4
 
 
 def restore_ranks(graph: onnx.GraphProto, ranks: Mapping[str, int]) -> None:
@@ -116,7 +126,7 @@ def simplify(
     mutable_initializer: bool = False,
     *,
     input_shapes: Shapes | None = None,
-    target_opset_version: int | None = None,
+    target_opset_version: int | str | None = None,
     **others: Any,
 ) -> tuple[onnx.ModelProto, bool]:
     """Takes the arguments of `onnxsim.simplify`, and returns the model and whether it passed its check.
@@ -142,19 +152,16 @@ def simplify(
         only=[] if perform_optimization else [*FOLDING, "remove-dead-node"],
         freeze_initializers=not mutable_initializer,
         max_growth=None if tensor_size_threshold is None else byte_count(tensor_size_threshold),
-        opset=target_opset_version,
+        opset=_core.latest_opset if target_opset_version == "latest" else target_opset_version,
     )
     ranks: dict[str, int] = {}
     overwritten = input_shapes or overwrite_input_shapes
     if overwritten or test_input_shapes or unused_output:
         model = loaded(model)
-        shapes = by_name(model.graph, overwritten or {})
-        if overwrite_shapes(model.graph, shapes):
+        if overwritten:
+            overwrite_shapes(model.graph, by_name(model.graph, overwritten))
             ranks = forget_shapes(model.graph)
         drop_outputs(model.graph, names(unused_output or ()))
-        settings["input_shapes"] = {
-            name: shape for name, shape in shapes.items() if min(shape, default=1) > 0
-        }
         settings["trial_shapes"] = by_name(model.graph, test_input_shapes or {})
 
     with TemporaryDirectory() as folder:
@@ -167,5 +174,7 @@ def simplify(
             result, is_ok = loaded(model), False
         else:
             result, is_ok = onnx.load(output) if output else result, bool(report) or check_n <= 0
+            if not mutable_initializer:
+                unlist_weights(result)
     restore_ranks(result.graph, ranks)
     return result, is_ok

@@ -13,7 +13,7 @@ import onnx
 from onnx import helper, numpy_helper
 from onnx.backend import base
 
-from . import Error, Session
+from . import Error, Session, _core
 
 __all__ = ["is_compatible", "prepare", "run_model", "run_node", "supports_device"]
 
@@ -67,7 +67,7 @@ def run_node(
     opset_version: int | None = None,
     **kwargs: Any,
 ) -> tuple[Any, ...]:
-    """Runs one node on arrays, one for each input that it names. The opset is by default the newest."""
+    """Runs one node on arrays, one for each input that it names. The opset is by default our newest."""
     feeds = dict(zip(filter(None, node.input), map(np.asarray, inputs), strict=True))
     declared = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape)
@@ -77,6 +77,6 @@ def run_node(
     newest = max((s.since_version for s in onnx.defs.get_all_schemas() if s.domain == node.domain), default=1)
     model = helper.make_model(
         helper.make_graph([node], "node", declared, results),
-        opset_imports=[helper.make_opsetid(node.domain, opset_version or newest)],
+        opset_imports=[helper.make_opsetid(node.domain, opset_version or min(newest, _core.latest_opset))],
     )
     return run_model(model, feeds, device, **kwargs)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from tempfile import TemporaryDirectory
 from typing import Unpack
 
-from . import OptimizeReport, VerificationError, VerifyReport, optimize, verify
+from . import OptimizeReport, VerificationError, VerifyReport, _core, optimize, verify
 from ._models import Model
 from ._options import OptimizeOptions, VerifyOptions
 
@@ -55,6 +55,9 @@ def assert_optimizes_to(
             _, report = optimize(model, os.path.join(folder, "optimized.onnx"), **(strict | options))
     except VerificationError as error:
         raise failure_of(error.report) from None
+    seen = {*report.ops_before, *report.ops_after}
+    if unknown := [op for op in counts if op not in seen and not _core.is_operator(op.rpartition(".")[2])]:
+        raise ValueError(f"{unknown[0]!r} is neither in the model nor a known operator")
     left = {op: report.ops_after.get(op, 0) for op in counts}
     if wrong := [f"{left[op]} {op}, not {count}" for op, count in counts.items() if left[op] != count]:
         raise AssertionError(f"the optimized model has {'; '.join(wrong)}\n\n{report}")

@@ -60,7 +60,7 @@ def test_options_reach_the_optimizer():
     [
         ({"profil": "exact"}, TypeError, "no option 'profil'"),
         ({"dims": {"N": "two"}}, TypeError, "dims cannot be"),
-        ({"skip": "fold-pad"}, TypeError, "skip cannot be"),
+        ({"skip": [1]}, TypeError, "skip cannot be"),
         ({"inputs": [ONES]}, TypeError, "dict of arrays"),
         ({"dims": {"M": 1}}, hone.Error, '"M"'),
         ({"dims": {"N": -1}}, hone.Error, "-1"),
@@ -149,3 +149,9 @@ def test_names_stay_text_in_a_notebook():
 def test_the_import_loads_neither_numpy_nor_onnx():
     script = "import sys, onnxhone; print({'numpy', 'onnx'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_report_is_a_mapping_and_one_rule_needs_no_list():
+    _, report = hone.optimize(cluttered(), skip="remove-no-op")
+    assert "verdict" in report
+    assert dict(report)["ops_after"]["Identity"] == 1

@@ -122,3 +122,18 @@ def test_python_ends_cleanly_with_one_registered():
     script = "import onnxhone; onnxhone.register_operator('custom', 'Op', abs, abs)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert done.stderr == b""
+
+
+@pytest.mark.parametrize(
+    ("graph", "words"), [(SIMPLE, "the model declares"), (OF_A_WEIGHT, "narrower floats")]
+)
+def test_a_kernel_that_widens_by_accident_is_named_and_not_folded(define, graph, words):
+    define(lambda x: x * np.sqrt([2]))
+    with pytest.warns(hone.VerificationWarning, match=words):
+        assert "Op" in op_types(hone.optimize(parse(graph))[0])
+
+
+def test_a_kernel_may_run_its_own_session(define):
+    define(lambda x: session.run(None, {"x": x - 1})[0] if x[0, 0] > 0 else x.copy())
+    session = hone.Session(parse(SIMPLE))
+    assert session.run(None, X)[0].tolist() == [[0, 1]]

@@ -123,3 +123,34 @@ def test_ctrl_c_stops_endless_work(work):
     with pytest.raises(KeyboardInterrupt):
         work()
     signal.signal(signal.SIGINT, former)
+
+
+@pytest.mark.parametrize("padding", range(4))
+@pytest.mark.parametrize("is_attribute", [False, True])
+def test_the_file_may_change(tmp_path, padding, is_attribute):
+    """Weights that the padding leaves aligned could be read where they lie."""
+    model = parse("g (float[5000] x) => (float[5000] y) { y = Add(x, w) }")
+    model.producer_name = "p" * (padding + 1)
+    weight = onnx.numpy_helper.from_array(np.ones(5000, np.float32), "w")
+    if is_attribute:
+        model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["w"], value=weight))
+    else:
+        model.graph.initializer.append(weight)
+    onnx.save(model, tmp_path / "model.onnx")
+    session = hone.Session(tmp_path / "model.onnx")
+    (tmp_path / "model.onnx").write_bytes(bytes(model.ByteSize()))
+    assert session.run(None, {"x": np.ones(5000, np.float32)})[0].sum() == 10000
+
+
+def test_rows_may_be_a_list():
+    [y] = hone.Session(cluttered()).run(None, {"x": list(np.ones((4, 2, 3), np.float32))})
+    assert y.shape == (4, 2, 3)
+
+
+def test_names_need_not_be_utf8():
+    model = parse("g (float[1] inX) => (float[1] outX) { outX = Neg(inX) }").SerializeToString()
+    session = hone.Session(model.replace(b"inX", b"in\xff").replace(b"outX", b"out\xff"))
+    [given], [result] = session.get_inputs(), session.get_outputs()
+    assert session.run([result.name], {given.name: [1.0]})[0].tolist() == [-1]
+    with pytest.raises(TypeError, match="a name is a str"):
+        session.run(None, {0: [1.0]})

@@ -100,3 +100,19 @@ def test_other_arguments_are_refused_by_name(name):
 def test_an_unknown_pass_is_refused_by_name():
     with pytest.raises(hone.Error, match="eliminate_unused_initializer"):
         hone.simplify(cluttered(), skipped_optimizers=["eliminate_unused_initializer"])
+
+
+def test_a_shape_is_overwritten_for_its_input_alone():
+    model = parse("g (float[D,D] a, float[D] b) => (float[D,D] y, float[D] z) { y = Neg(a) z = Neg(b) }")
+    result, _ = hone.simplify(model, overwrite_input_shapes={"a": [4, 6]})
+    assert [shape_of(value) for value in (*result.graph.input, *result.graph.output)] == [[4, 6], ["D"]] * 2
+    with pytest.raises(hone.Error, match="rank 2, not 3"):
+        hone.simplify(model, overwrite_input_shapes={"a": [-1, 2, 7]})
+
+
+def test_weights_of_an_old_model_are_no_inputs():
+    model = parse("g (float[1] x, float[1] w) => (float[1] y) <float[1] w = {2}> { y = Mul(x, w) }")
+    model.ir_version = 3
+    result, _ = hone.simplify(model)
+    onnx.checker.check_model(result)
+    assert [value.name for value in result.graph.input] == ["x"]

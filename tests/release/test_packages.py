@@ -83,6 +83,7 @@ def test_licences_come_along(package):
     held = {
         folder.name for folder in licences.iterdir() if any(f.name != "PACKAGE" for f in folder.iterdir())
     }
+    assert "GNU GENERAL PUBLIC LICENSE" in (licences / "libstdcxx/COPYING3").read_text()
     assert held >= {
         "onnxhone",
         "libonnx",

@@ -50,6 +50,9 @@ class Tensor {
  public:
   // No tensor at all, as for an optional input that is left out. Its type is undefined.
   Tensor();
+  // There is no move, which would leave a tensor that cannot be used.
+  Tensor(const Tensor&) = default;
+  Tensor& operator=(const Tensor&) = default;
   // These copy the elements, and fail unless they fill the shape.
   Tensor(ElementType type, Shape shape, const void* data, std::size_t bytes);
   Tensor(Shape shape, const std::vector<float>& elements);
@@ -141,7 +144,7 @@ struct Optimized {
 Optimized optimize(const Model& model, const OptimizeOptions& options = {});
 Report verify(const Model& original, const Model& candidate, const VerifyOptions& options = {});
 
-// Runs one model many times. Calls from several threads take turns.
+// Runs one model many times. It has its own copy of the weights, and threads may call it at once.
 class Session {
  public:
   explicit Session(const Model& model, int threads = 0);
