@@ -9,11 +9,13 @@ using ValueSet = std::unordered_set<const Value*>;
 
 constexpr int64_t agreeing_opset = 22;
 
-// Old exporters wrote these before the operators had them. Runtimes count from the back, but libonnx skips
-// them.
-bool has_early_negative_axis(const Node& node) {
-  return (node.is(Op::Squeeze) || node.is(Op::Unsqueeze)) && node.opset() < 11 &&
-         std::ranges::any_of(node.get<Ints>("axes", {}), [](int64_t axis) { return axis < 0; });
+// Old exporters wrote negative axes before the operators had them. Runtimes count from the back, but libonnx
+// skips them, as it does those of such a Squeeze that are out of order.
+bool has_skipped_axis(const Node& node) {
+  if (!(node.is(Op::Squeeze) || node.is(Op::Unsqueeze)) || node.opset() >= 11) return false;
+  const Ints axes = node.get<Ints>("axes", {});
+  return std::ranges::any_of(axes, [](int64_t axis) { return axis < 0; }) ||
+         (node.is(Op::Squeeze) && !std::ranges::is_sorted(axes));
 }
 
 void spread(const Graph& graph, ValueSet& disputed) {
@@ -22,7 +24,7 @@ void spread(const Graph& graph, ValueSet& disputed) {
   };
   for (const Node& node : graph.nodes()) {
     const bool reads_one = has_any(node.inputs());
-    bool makes_one = reads_one || has_disputed_size(node) || has_early_negative_axis(node);
+    bool makes_one = reads_one || has_disputed_size(node) || has_skipped_axis(node);
     for (const Graph* body : node.bodies()) {
       if (reads_one) disputed.insert(body->inputs().begin(), body->inputs().end());
       spread(*body, disputed);
