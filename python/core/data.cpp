@@ -52,9 +52,7 @@ nb::object elements_of(Tensor tensor, bool read_only) {
 }  // namespace
 
 nb::str name_object(std::string_view name) {
-  PyObject* text = PyUnicode_DecodeUTF8(name.data(), std::ssize(name), "surrogateescape");
-  if (!text) throw nb::python_error();
-  return nb::steal<nb::str>(text);
+  return nb::cast<nb::str>(nb::bytes(name.data(), name.size()).attr("decode")("utf-8", "surrogateescape"));
 }
 
 std::string name_from(nb::handle object) {

@@ -58,7 +58,7 @@ def by_name(graph: onnx.GraphProto, shapes: Shapes) -> dict[str, Sequence[int]]:
 
 
 def overwrite_shapes(graph: onnx.GraphProto, shapes: Mapping[str, Sequence[int]]) -> None:
-    """Unlike --input-shape, it changes fixed sizes, and no other input. A size of 0 or less stays as it is."""
+    """Unlike --input-shape, it changes fixed sizes, and no other input. A size of 0 or less is kept."""
     for value in (value for value in graph.input if value.name in shapes):
         declared, sizes = value.type.tensor_type, shapes[value.name]
         if not declared.HasField("shape"):
