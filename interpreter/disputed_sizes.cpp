@@ -18,13 +18,24 @@ bool has_skipped_axis(const Node& node) {
          (node.is(Op::Squeeze) && !std::ranges::is_sorted(axes));
 }
 
+bool is_pool(const Node& node) {
+  return node.is(Op::MaxPool) || node.is(Op::AveragePool) || node.is(Op::LpPool);
+}
+
+// libonnx rounds a negative quotient towards 0, and so may count a window where there is none.
+bool pools_empty_image(const Node& node) {
+  const Dims* shape = is_pool(node) ? node.input(0).shape() : nullptr;
+  return shape && shape->size() > 2 && std::count(shape->begin() + 2, shape->end(), Dim(0)) > 0;
+}
+
 void spread(const Graph& graph, ValueSet& disputed) {
   const auto has_any = [&](const Values& values) {
     return std::ranges::any_of(values, [&](const Value* value) { return disputed.contains(value); });
   };
   for (const Node& node : graph.nodes()) {
     const bool reads_one = has_any(node.inputs());
-    bool makes_one = reads_one || has_disputed_size(node) || has_skipped_axis(node);
+    bool makes_one =
+        reads_one || has_disputed_size(node) || pools_empty_image(node) || has_skipped_axis(node);
     for (const Graph* body : node.bodies()) {
       if (reads_one) disputed.insert(body->inputs().begin(), body->inputs().end());
       spread(*body, disputed);
@@ -44,8 +55,7 @@ bool has_disputed_constant(const Node& node) {
 }
 
 bool has_disputed_size(const Node& node) {
-  const bool is_pool = node.is(Op::MaxPool) || node.is(Op::AveragePool) || node.is(Op::LpPool);
-  if (!is_pool || node.graph().opsets().version() >= agreeing_opset) return false;
+  if (!is_pool(node) || node.graph().opsets().version() >= agreeing_opset) return false;
   const Dims *input = node.input(0).shape(), *result = node.output(0).shape();
   if (!input || !result || !node.flag("ceil_mode")) return false;
   // Automatic pads leave no window overhanging, unless the stride is longer than the kernel.

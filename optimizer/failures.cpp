@@ -3,6 +3,7 @@
 #include "ir/clone.h"
 #include "ir/traversal.h"
 #include "kernels/movement/slice.h"
+#include "optimizer/elements.h"
 #include "optimizer/match.h"
 
 namespace onnxhone {
@@ -17,8 +18,15 @@ bool inference_fails(const Node& node, Inference& inference) {
   }
 }
 
-// Inference leaves the results of such a node without any type.
+// onnxruntime refuses this as it loads the model.
+bool divides_by_zero(const Node& node) {
+  const Tensor* divisor = node.is(Op::Div) ? node.input(1).constant() : nullptr;
+  return divisor && is_integer(divisor->type()) && !all_elements(*divisor, [](double x) { return x != 0; });
+}
+
 bool is_shown_to_fail(const Node& node, Inference& inference) {
+  if (node.graph().owner() && divides_by_zero(node)) return true;
+  // Inference leaves the results of a failing node without any type.
   return node.output_count() > 0 && node.output().type().kind == Type::Kind::unknown &&
          inference_fails(node, inference);
 }
