@@ -28,14 +28,26 @@ bool pools_empty_image(const Node& node) {
   return shape && shape->size() > 2 && std::count(shape->begin() + 2, shape->end(), Dim(0)) > 0;
 }
 
+// The specification forbids both at once. Runtimes go by auto_pad, and libonnx by the pads.
+bool has_two_paddings(const Node& node) {
+  const auto* automatic = node.find<std::string>("auto_pad");
+  const Ints* pads = automatic ? node.find<Ints>("pads") : nullptr;
+  return pads && *automatic != "NOTSET" && !automatic->empty() &&
+         (*automatic != "VALID" || std::ranges::any_of(*pads, std::identity()));
+}
+
+bool is_misread(const Node& node) {
+  return has_disputed_size(node) || pools_empty_image(node) || has_two_paddings(node) ||
+         has_skipped_axis(node);
+}
+
 void spread(const Graph& graph, ValueSet& disputed) {
   const auto has_any = [&](const Values& values) {
     return std::ranges::any_of(values, [&](const Value* value) { return disputed.contains(value); });
   };
   for (const Node& node : graph.nodes()) {
     const bool reads_one = has_any(node.inputs());
-    bool makes_one =
-        reads_one || has_disputed_size(node) || pools_empty_image(node) || has_skipped_axis(node);
+    bool makes_one = reads_one || is_misread(node);
     for (const Graph* body : node.bodies()) {
       if (reads_one) disputed.insert(body->inputs().begin(), body->inputs().end());
       spread(*body, disputed);

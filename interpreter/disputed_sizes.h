@@ -15,8 +15,8 @@ bool has_disputed_constant(const Node& node);
 // Whether the node is such a pool, by the facts of its input and its result.
 bool has_disputed_size(const Node& node);
 
-// The results of those pools, of pools of an empty image, and of a Squeeze or Unsqueeze whose axes libonnx
-// misreads before opset 11, and all that is computed from them, in subgraphs too.
+// The results of those pools and of other nodes that libonnx misreads, and all that is computed from them, in
+// subgraphs too.
 std::unordered_set<const Value*> disputed_values(const Graph& graph);
 
 }  // namespace onnxhone
